@@ -1,0 +1,105 @@
+package dev.bloomguard.testservers;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** A SQL server that trades durability for speed and stores UTF-8. */
+public abstract sealed class DatabaseServer implements AutoCloseable permits Postgres, MariaDb {
+    static final String USER = "test";
+
+    final Workspace workspace;
+    final String password = UUID.randomUUID().toString();
+
+    private final String scheme;
+    private final boolean shared;
+    private final int port = Ports.free();
+    private List<String> dropPrivileges = List.of();
+    private @Nullable Launch server;
+    private int databaseCount;
+
+    DatabaseServer(String scheme, boolean shared) {
+        this.scheme = scheme;
+        this.shared = shared;
+        this.workspace = new Workspace(scheme);
+    }
+
+    /** Creates the data folder and the user. */
+    abstract void install();
+
+    /** Starts the server and waits until it accepts connections. */
+    abstract Launch launch();
+
+    abstract void execute(String sql);
+
+    /** Creates an empty database. */
+    public synchronized Database newDatabase() {
+        String name = "test_" + ++databaseCount;
+        execute("CREATE DATABASE " + name);
+        return new Database("jdbc:" + scheme + "://" + Ports.HOST + ":" + port + "/" + name, USER, password);
+    }
+
+    /** Returns the port, which a restart keeps. */
+    public int port() {
+        return port;
+    }
+
+    /** Shuts a private server down, dropping its connections and keeping its data. */
+    public synchronized void stop() {
+        if (shared) {
+            throw new IllegalStateException("Other tests use the shared server. Get one to stop from start().");
+        }
+        if (server != null) {
+            server.end();
+            server = null;
+        }
+    }
+
+    /** Starts a private server again, with the same port and data, after stopping it if it runs. */
+    public synchronized void restart() {
+        stop();
+        server = launch();
+    }
+
+    /** Removes a private server and its data. The shared server stays until the JVM exits. */
+    @Override
+    public void close() {
+        if (!shared) {
+            workspace.close();
+        }
+    }
+
+    final synchronized void boot() {
+        server = workspace.closeOnFailure(() -> {
+            leaveRoot();
+            install();
+            return launch();
+        });
+    }
+
+    /** Returns the command as the owner of the data runs it. */
+    final List<String> asOwner(Object... words) {
+        List<String> command = new ArrayList<>(dropPrivileges);
+        for (Object word : words) {
+            command.add(word.toString());
+        }
+        return command;
+    }
+
+    // Both servers refuse to run as root. Unlike su, setpriv keeps the process id, so signals reach the server.
+    private void leaveRoot() {
+        try {
+            if (Files.getAttribute(workspace.folder(), "unix:uid").equals(0)) {
+                String setpriv = Programs.require("setpriv").toString();
+                dropPrivileges = List.of(setpriv, "--reuid=65534", "--regid=65534", "--clear-groups");
+                Files.setAttribute(workspace.folder(), "unix:uid", 65534);
+            }
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
