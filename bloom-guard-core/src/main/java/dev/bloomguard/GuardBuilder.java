@@ -111,7 +111,7 @@ final class GuardBuilder implements BloomGuard.Builder {
         }
         require(!name.isBlank(), "The name must not be blank.");
         Layout.check(expectedKeys, errorRate);
-        Layers.layout(expectedKeys, errorRate, 0).checkFitsHeap();
+        Layers.layout(NextFilter.capacityFor(expectedKeys, 0), errorRate, 0).checkFitsHeap();
         require(auditOneIn >= 0, "The audit's one-in must be positive, or 0 for no audit.");
         require(auditOneIn == 0 || auditsPerSecond > 0, "The audit's max-per-second must be at least 1.");
         return new Settings(

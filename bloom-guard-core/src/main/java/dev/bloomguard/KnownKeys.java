@@ -78,7 +78,9 @@ final class KnownKeys {
 
     private void addToFilter(long hash) {
         try {
-            if (state.filter().add(hash) && state.filter().hasGrown()) {
+            Layers filter = state.filter();
+            // A rebuild just ahead of growth saves the extra layer; one after it folds the layers.
+            if (filter.add(hash) && (filter.hasGrown() || filter.keys() > 0.95 * filter.capacity())) {
                 timer.request(settings.overlap());
             }
         } catch (IllegalArgumentException noRoom) {

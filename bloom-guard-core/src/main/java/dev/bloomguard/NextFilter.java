@@ -29,8 +29,8 @@ final class NextFilter {
     }
 
     /** Leaves room for a quarter more keys, within three bytes a key at the default rate. */
-    static long capacityFor(Settings settings, long keys) {
-        return Math.max(settings.expectedKeys(), keys + keys / 4 + 1024);
+    static long capacityFor(long expectedKeys, long foundKeys) {
+        return (long) (1.25 * Math.max(expectedKeys, foundKeys) + 1024);
     }
 
     /** Takes a key from the source. */
@@ -86,6 +86,6 @@ final class NextFilter {
     }
 
     private Layers layersFor(long keys) {
-        return new Layers(capacityFor(settings, keys), settings.errorRate());
+        return new Layers(capacityFor(settings.expectedKeys(), keys), settings.errorRate());
     }
 }

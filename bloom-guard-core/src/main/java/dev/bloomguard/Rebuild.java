@@ -93,7 +93,7 @@ final class Rebuild {
         long estimate = !first
                 ? known.state().filter().keys()
                 : settings.expectedKeys() > 1
-                        ? settings.expectedKeys() * 4 / 5
+                        ? settings.expectedKeys()
                         : settings.source().count().orElse(0);
         NextFilter next = new NextFilter(settings, estimate);
         Audit.Search search = audit.beginSearch();
@@ -124,7 +124,7 @@ final class Rebuild {
     private void planNext() {
         retryDelay = 0;
         Layers filter = known.state().filter();
-        long needed = NextFilter.capacityFor(settings, filter.keys());
+        long needed = NextFilter.capacityFor(settings.expectedKeys(), filter.keys());
         // The estimate was off. Never twice in a row, or a source whose size swings would be scanned without end.
         refitting = !refitting && (filter.hasGrown() || filter.capacity() > needed + needed / 8);
         if (refitting) {

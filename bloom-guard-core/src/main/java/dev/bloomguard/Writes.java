@@ -13,8 +13,6 @@ import org.jspecify.annotations.Nullable;
 /** The way of a written key: into the local filter at once, and to the other instances before its commit. */
 final class Writes {
 
-    private static final Runnable NO_WAIT = () -> {};
-
     private final Settings settings;
     private final Scheduler scheduler;
     private final Hasher hasher;
@@ -73,7 +71,7 @@ final class Writes {
 
     private Runnable publish(long[] hashes) {
         if (membership == Alone.INSTANCE || hashes.length == 0) {
-            return NO_WAIT;
+            return () -> {};
         }
         long start = scheduler.now();
         Membership.Delivery delivery = membership.publish(hashes);
