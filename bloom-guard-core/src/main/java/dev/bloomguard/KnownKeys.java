@@ -119,10 +119,10 @@ final class KnownKeys {
     synchronized void swap(NextFilter filter, long generation) {
         Layers complete = filter.flush();
         String missed =
-                filter.storedKeyIsUnknown() ? UNKNOWN_STORED : filter.addedKeyIsUnknown() ? UNKNOWN_ADDED : null;
+                filter.storedKeyIsUnknown() ? UNKNOWN_STORED : filter.writtenKeyIsUnknown() ? UNKNOWN_ADDED : null;
         if (filter.storedKeyIsUnknown()) {
             Guard.log(Level.WARNING, settings, "passes every key: " + UNKNOWN_STORED, null);
-        } else if (filter.addedKeyIsUnknown()) {
+        } else if (filter.writtenKeyIsUnknown()) {
             timer.request(settings.overlap() + 1);
         }
         memories.forEach(MissMemory::forgetAll);

@@ -2,12 +2,12 @@ package dev.bloomguard;
 
 import dev.bloomguard.filter.internal.Layers;
 import dev.bloomguard.key.KeyFormat;
-import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The filter that a scan builds. Up to a million hashes are held back until their number is known, so that the filter
- * is sized exactly. Beyond that they go in by the batch, which overlaps their cache misses.
+ * The filter that a scan builds. Up to a million stored keys are held back until their number is known, so that the
+ * filter is sized exactly. Beyond that they go in by the batch, which overlaps their cache misses. Written keys go in
+ * last, because the scan finds most of them too and they would take room twice.
  */
 final class NextFilter {
 
@@ -15,16 +15,16 @@ final class NextFilter {
     private static final int BATCH = 1 << 12;
 
     private final Settings settings;
-    private long[] batch = new long[BATCH];
-    private int size;
+    private final HashList stored = new HashList();
+    private final HashList written = new HashList();
     private @Nullable Layers filter;
     private boolean storedKeyIsUnknown;
-    private boolean addedKeyIsUnknown;
+    private boolean writtenKeyIsUnknown;
 
     NextFilter(Settings settings, long estimatedKeys) {
         this.settings = settings;
         if (estimatedKeys > HELD_BACK) {
-            filter = layersFor(estimatedKeys);
+            filterFor(estimatedKeys);
         }
     }
 
@@ -36,16 +36,22 @@ final class NextFilter {
     /** Takes a key from the source. */
     synchronized void addStored(long hash) {
         storedKeyIsUnknown |= hash == KeyFormat.CANNOT_TELL;
-        append(hash);
+        if (stored.size() >= (filter == null ? HELD_BACK : BATCH)) {
+            flushStored(filterFor(3L * HELD_BACK));
+        }
+        stored.add(hash);
     }
 
-    /** Takes a key that the guard was told of. A failure here, being the writer's, must not go unnoticed. */
+    /** Takes a key that the guard was told of. It never fails the writer. */
     synchronized void addWritten(long hash) {
+        writtenKeyIsUnknown |= hash == KeyFormat.CANNOT_TELL;
         try {
-            append(hash);
-            addedKeyIsUnknown |= hash == KeyFormat.CANNOT_TELL;
+            if (written.size() == HELD_BACK) {
+                flushWritten(filterFor(3L * HELD_BACK));
+            }
+            written.add(hash);
         } catch (IllegalArgumentException | OutOfMemoryError noRoom) {
-            addedKeyIsUnknown = true;
+            writtenKeyIsUnknown = true;
         }
     }
 
@@ -53,39 +59,34 @@ final class NextFilter {
         return storedKeyIsUnknown;
     }
 
-    synchronized boolean addedKeyIsUnknown() {
-        return addedKeyIsUnknown;
+    synchronized boolean writtenKeyIsUnknown() {
+        return writtenKeyIsUnknown;
     }
 
     /** The filter, with every key taken so far. */
     synchronized Layers flush() {
-        return flush(size);
+        Layers target = filterFor(Math.max(stored.size(), written.size()));
+        flushStored(target);
+        flushWritten(target);
+        return target;
     }
 
-    private void append(long hash) {
-        if (size == batch.length) {
-            if (filter == null && size < HELD_BACK) {
-                batch = Arrays.copyOf(batch, 4 * size);
-            } else {
-                flush(3L * size);
-            }
+    private void flushStored(Layers target) {
+        target.addAllUnchecked(stored.array(), stored.size());
+        stored.clear();
+    }
+
+    private void flushWritten(Layers target) {
+        for (int i = 0; i < written.size(); i++) {
+            target.add(written.array()[i]);
         }
-        batch[size++] = hash;
+        written.clear();
     }
 
-    private Layers flush(long estimatedKeys) {
+    private Layers filterFor(long estimatedKeys) {
         if (filter == null) {
-            filter = layersFor(estimatedKeys);
-        }
-        filter.addAllUnchecked(batch, size);
-        size = 0;
-        if (batch.length > BATCH) {
-            batch = new long[BATCH];
+            filter = new Layers(capacityFor(settings.expectedKeys(), estimatedKeys), settings.errorRate());
         }
         return filter;
-    }
-
-    private Layers layersFor(long keys) {
-        return new Layers(capacityFor(settings.expectedKeys(), keys), settings.errorRate());
     }
 }

@@ -88,8 +88,7 @@ final class Writes {
     private final class OpenWrite implements Write {
 
         private final long begunAt = scheduler.now();
-        private long[] hashes = new long[4];
-        private int size;
+        private final HashList hashes = new HashList();
         private int shared;
         private long oldestAddedAt;
 
@@ -109,16 +108,14 @@ final class Writes {
         }
 
         private synchronized void keep(long hash, long addedAt) {
-            if (size == 0) {
+            if (hashes.size() == 0) {
                 oldestAddedAt = addedAt;
-            } else if (size == hashes.length) {
-                hashes = Arrays.copyOf(hashes, 2 * size);
             }
-            hashes[size++] = hash;
+            hashes.add(hash);
         }
 
         synchronized long[] hashesFrom(int index) {
-            return Arrays.copyOfRange(hashes, index, size);
+            return hashes.copyFrom(index);
         }
 
         @Override
@@ -131,7 +128,7 @@ final class Writes {
                 known.add(hashesFrom(0));
             }
             long[] unshared = hashesFrom(shared);
-            shared = size;
+            shared = hashes.size();
             return publish(unshared);
         }
 
