@@ -48,10 +48,14 @@ public final class RedisSentinel implements AutoCloseable {
 
     /**
      * Promotes the replica, and returns it once every sentinel names it. As in production, the old primary goes on
-     * accepting writes for some seconds.
+     * accepting writes for about ten seconds; a second failover waits until it has become a replica.
      */
     public RedisServer failover() {
         RedisServer promoted = replica();
+        if (promoted.cli("ROLE").startsWith("master")) {
+            // Sentinel would promote the last primary before demoting it, without the writes made since.
+            promoted.awaitReply("master_link_status:up", "INFO", "replication");
+        }
         // Refused until the sentinel has seen the replica healthy.
         sentinels.get(0).awaitReply("OK", "SENTINEL", "FAILOVER", NAME);
         for (RedisServer sentinel : sentinels) {
