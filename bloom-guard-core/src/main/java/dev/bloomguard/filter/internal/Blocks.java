@@ -1,7 +1,7 @@
 package dev.bloomguard.filter.internal;
 
-import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.nio.LongBuffer;
 import java.util.concurrent.ThreadLocalRandom;
 
 /*
@@ -11,13 +11,18 @@ import java.util.concurrent.ThreadLocalRandom;
  * them over several small blocks costs about 3%. See Putze, Sanders and Singler, "Cache-, Hash- and Space-Efficient
  * Bloom Filters" (2007), on blocked filters with several blocks.
  *
+ * Bits are only ever set, so a check needs no lock: whatever it sees of a write in progress, it sees every key whose add
+ * has returned. Writers take turns, because one lock costs less than a dozen atomic writes and says exactly who added a
+ * key first. They fetch their cache lines before they take it, so that they wait for memory side by side.
+ *
  * Each probe is one 64-bit number: its high bits choose the block and its low 24 bits the four bits. Saved filters
  * depend on this arithmetic, so it is a stored format.
  */
-/** A lock-free Bloom filter of fixed size, over key hashes. */
+/** A Bloom filter of fixed size, over key hashes. */
 public final class Blocks {
 
-    private static final VarHandle WORDS = MethodHandles.arrayElementVarHandle(long[].class);
+    /** The keys of a batch that are in progress at once: few enough that their blocks stay in the nearest cache. */
+    static final int STRIDE = 128;
 
     /** With the array's 16-byte header, two spare words keep a large filter's blocks within one cache line. */
     private static final int PADDING = 2;
@@ -46,110 +51,180 @@ public final class Blocks {
         }
     }
 
+    /** The next in a sequence of numbers that are, for a filter's purposes, independent. */
+    public static long next(long probe) {
+        long product = probe * 0x9e3779b97f4a7c15L;
+        return product ^ product >>> 32;
+    }
+
     public Layout layout() {
         return layout;
     }
 
+    public long seed() {
+        return seed;
+    }
+
+    /** A live view of the words, for saving and loading. */
+    public LongBuffer words() {
+        return LongBuffer.wrap(words, PADDING, words.length - PADDING).slice();
+    }
+
+    public long bitsSet() {
+        long bits = 0;
+        for (long word : words) {
+            bits += Long.bitCount(word);
+        }
+        return bits;
+    }
+
     public boolean mightContain(long hash) {
+        // Keeps the compiler from reusing the words that an earlier check has read.
+        VarHandle.acquireFence();
         long probe = first(hash);
-        if (!hits(probe)) {
+        if (hit(probe) == 0) {
             return false;
         }
         for (int i = 1; i < probes; i++) {
             probe = next(probe);
-            if (!hits(probe)) {
+            if (hit(probe) == 0) {
                 return false;
             }
         }
         return true;
     }
 
+    public boolean[] mightContainAll(long[] hashes) {
+        boolean[] found = new boolean[hashes.length];
+        mark(hashes, found);
+        return found;
+    }
+
     /**
-     * Adds a key and says whether it was new.
-     *
-     * <p>Of several threads that add one key at once, at most one hears "new": the one that flips the key's last
-     * missing bit. Bits are read from last to first and written from first to last, so a rival either races for that
-     * same bit, or finds it set and then finds all the earlier ones set too.
+     * Sets {@code found} for the keys that may be present. Each round makes one probe for every key still in question,
+     * with no branch on what it reads, so that the cache misses overlap.
      */
+    void mark(long[] hashes, boolean[] found) {
+        VarHandle.acquireFence();
+        int stride = Math.min(4 * STRIDE, hashes.length);
+        int[] candidates = new int[stride];
+        long[] pending = new long[stride];
+        for (int from = 0, size; from < hashes.length; from += size) {
+            size = Math.min(stride, hashes.length - from);
+            for (int i = 0; i < size; i++) {
+                candidates[i] = from + i;
+                pending[i] = first(hashes[from + i]);
+            }
+            int count = size;
+            for (int round = 0; round < probes; round++) {
+                count = keepHits(candidates, pending, count);
+            }
+            for (int i = 0; i < count; i++) {
+                found[candidates[i]] = true;
+            }
+        }
+    }
+
+    private int keepHits(int[] candidates, long[] pending, int count) {
+        long fetched = 0;
+        for (int i = 0; i < count; i++) {
+            fetched |= words[block(pending[i])];
+        }
+        if (fetched == 0) {
+            return 0;
+        }
+        int kept = 0;
+        for (int i = 0; i < count; i++) {
+            long probe = pending[i];
+            candidates[kept] = candidates[i];
+            pending[kept] = next(probe);
+            kept += hit(probe);
+        }
+        return kept;
+    }
+
+    /** Adds a key and says whether it was new. */
     public boolean add(long hash) {
-        for (int i = probes - 1; i >= 0; i--) {
-            long probe = probe(hash, i);
-            for (int word = 3; word >= 0; word--) {
-                int index = block(probe) + word;
-                long bit = bit(probe, word);
-                if ((word(index) & bit) == 0) {
-                    setAllBut(hash, index, bit);
-                    return ((long) WORDS.getAndBitwiseOr(words, index, bit) & bit) == 0;
+        VarHandle.acquireFence();
+        int present = 1;
+        long probe = first(hash);
+        for (int i = 0; i < probes; i++, probe = next(probe)) {
+            present &= hit(probe);
+        }
+        if (present == 1) {
+            return false;
+        }
+        synchronized (this) {
+            return addAlone(hash);
+        }
+    }
+
+    /** Adds keys in order and says of each whether it was new. */
+    public boolean[] addAll(long[] hashes) {
+        boolean[] added = new boolean[hashes.length];
+        for (int from = 0, to; from < hashes.length; from = to) {
+            to = from + Math.min(STRIDE, hashes.length - from);
+            fetch(hashes, from, to);
+            synchronized (this) {
+                for (int i = from; i < to; i++) {
+                    added[i] = addAlone(hashes[i]);
                 }
             }
         }
-        return false;
+        return added;
     }
 
-    private void setAllBut(long hash, int lastIndex, long lastBit) {
+    /** Like {@link #add}, for a caller that keeps other writers out. */
+    boolean addAlone(long hash) {
+        long missing = 0;
         long probe = first(hash);
         for (int i = 0; i < probes; i++, probe = next(probe)) {
             int at = block(probe);
-            for (int word = 0; word < 4; word++) {
-                long bit = bit(probe, word);
-                if (at + word != lastIndex || bit != lastBit) {
-                    long unused = (long) WORDS.getAndBitwiseOr(words, at + word, bit);
-                }
-            }
+            missing |=
+                    set(at, probe) | set(at + 1, probe >>> 6) | set(at + 2, probe >>> 12) | set(at + 3, probe >>> 18);
         }
+        return missing != 0;
     }
 
-    private long probe(long hash, int number) {
-        long probe = first(hash);
-        for (int i = 0; i < number; i++) {
-            probe = next(probe);
-        }
-        return probe;
-    }
-
-    /** Adds keys with plain writes. Only for a filter that no other thread writes to at the same time. */
-    public void addAllAlone(long[] hashes, int from, int to) {
-        long[] words = this.words;
+    /** Brings the keys' blocks into the cache. The loop is short, so the processor has many misses under way at once. */
+    void fetch(long[] hashes, int from, int to) {
+        long fetched = 0;
         for (int key = from; key < to; key++) {
             long probe = first(hashes[key]);
             for (int i = 0; i < probes; i++, probe = next(probe)) {
-                int at = block(probe);
-                words[at] |= bit(probe, 0);
-                words[at + 1] |= bit(probe, 1);
-                words[at + 2] |= bit(probe, 2);
-                words[at + 3] |= bit(probe, 3);
+                fetched += words[block(probe)];
             }
+        }
+        // Java has no prefetch, and drops reads that decide nothing. This one all but never writes, and only to
+        // padding.
+        if (fetched == seed) {
+            words[0] = 0;
         }
     }
 
-    private boolean hits(long probe) {
-        int at = block(probe);
-        return (word(at) >>> probe
-                        & word(at + 1) >>> (probe >>> 6)
-                        & word(at + 2) >>> (probe >>> 12)
-                        & word(at + 3) >>> (probe >>> 18)
-                        & 1)
-                != 0;
+    /** Sets a bit of a word, and returns it if it was clear. */
+    private long set(int index, long bitNumber) {
+        long before = words[index];
+        long after = before | 1L << bitNumber;
+        words[index] = after;
+        return before ^ after;
     }
 
-    private long word(int index) {
-        return (long) WORDS.getAcquire(words, index);
+    /** 1 if the probe's four bits are set, and otherwise 0. */
+    private int hit(long probe) {
+        int at = block(probe);
+        return (int) (words[at] >>> probe
+                        & words[at + 1] >>> (probe >>> 6)
+                        & words[at + 2] >>> (probe >>> 12)
+                        & words[at + 3] >>> (probe >>> 18))
+                & 1;
     }
 
     private long first(long hash) {
         return next(hash ^ seed);
     }
 
-    private static long next(long probe) {
-        long product = probe * 0x9e3779b97f4a7c15L;
-        return product ^ product >>> 32;
-    }
-
     private int block(long probe) {
         return 4 * (int) Math.multiplyHigh(probe >>> 1, twiceBlocks) + PADDING;
-    }
-
-    private static long bit(long probe, int word) {
-        return 1L << (probe >>> 6 * word);
     }
 }

@@ -1,11 +1,14 @@
 package dev.bloomguard.filter.internal;
 
 import java.util.Arrays;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /**
  * A Bloom filter over key hashes that grows within its error rate. Each layer holds twice the keys of the one before,
  * and layer i gets 1 / ((i + 1)(i + 2)) of the rate. These shares sum to one and shrink slowly, so late layers need few
- * extra bits. Reads take no lock. Writers take turns, which keeps each layer within its capacity.
+ * extra bits. Reads take no lock. Writers take turns on this object's monitor, which keeps each layer within its
+ * capacity.
  */
 public final class Layers {
 
@@ -14,14 +17,21 @@ public final class Layers {
     private final Blocks first;
 
     /** The layers after the first, which most filters never need. */
-    private volatile Blocks[] later = new Blocks[0];
+    private volatile Blocks[] later;
 
     private long keys;
 
     public Layers(long firstCapacity, double errorRate) {
+        this(firstCapacity, errorRate, 0, List.of(new Blocks(layout(firstCapacity, errorRate, 0))));
+    }
+
+    /** A filter that goes on from saved layers. */
+    public Layers(long firstCapacity, double errorRate, long keys, List<Blocks> layers) {
         this.firstCapacity = firstCapacity;
         this.errorRate = errorRate;
-        this.first = new Blocks(layout(firstCapacity, errorRate, 0));
+        this.keys = keys;
+        this.first = layers.get(0);
+        this.later = layers.subList(1, layers.size()).toArray(Blocks[]::new);
     }
 
     /** The layout of one layer, counted from 0. */
@@ -41,25 +51,65 @@ public final class Layers {
         return false;
     }
 
+    public boolean[] mightContainAll(long[] hashes) {
+        boolean[] found = first.mightContainAll(hashes);
+        for (Blocks layer : later) {
+            layer.mark(hashes, found);
+        }
+        return found;
+    }
+
     /** Adds a key and says whether it was new. */
     public synchronized boolean add(long hash) {
         if (mightContain(hash)) {
             return false;
         }
-        layerWithRoom().add(hash);
+        layerWithRoom().addAlone(hash);
         keys++;
         return true;
+    }
+
+    /** Adds keys in order and says of each whether it was new. */
+    public boolean[] addAll(long[] hashes) {
+        boolean[] added = new boolean[hashes.length];
+        for (int from = 0, to; from < hashes.length; from = to) {
+            to = from + Math.min(Blocks.STRIDE, hashes.length - from);
+            // The batch check overlaps the cache misses, so that the adds find their blocks at hand.
+            boolean[] found = mightContainAll(Arrays.copyOfRange(hashes, from, to));
+            layer(later.length).fetch(hashes, from, to);
+            synchronized (this) {
+                for (int i = from; i < to; i++) {
+                    added[i] = !found[i - from] && add(hashes[i]);
+                }
+            }
+        }
+        return added;
     }
 
     /** Adds keys without looking for them first, which is much faster. A repeated key takes room again. */
     public synchronized void addAllUnchecked(long[] hashes, int count) {
         for (int from = 0; from < count; ) {
             Blocks layer = layerWithRoom();
-            int to = (int) Math.min(count, from + capacity() - keys);
-            layer.addAllAlone(hashes, from, to);
+            int to = (int) Math.min(count, from + Math.min(Blocks.STRIDE, capacity() - keys));
+            layer.fetch(hashes, from, to);
+            for (int i = from; i < to; i++) {
+                layer.addAlone(hashes[i]);
+            }
             keys += to - from;
             from = to;
         }
+    }
+
+    public long firstCapacity() {
+        return firstCapacity;
+    }
+
+    public double errorRate() {
+        return errorRate;
+    }
+
+    public List<Blocks> all() {
+        return IntStream.rangeClosed(0, later.length).mapToObj(this::layer).toList();
     }
 
     public synchronized long keys() {
@@ -76,10 +126,7 @@ public final class Layers {
     }
 
     public long bytes() {
-        return first.layout().bytes()
-                + Arrays.stream(later)
-                        .mapToLong(layer -> layer.layout().bytes())
-                        .sum();
+        return all().stream().mapToLong(layer -> layer.layout().bytes()).sum();
     }
 
     /** The share of absent keys that pass now. */

@@ -54,6 +54,13 @@ public record Layout(long blocks, int probes) {
         return Math.pow(blockRate((double) keys * probes / blocks), probes);
     }
 
+    /** About how many keys set this many bits. A filter with every bit set gets the most that can be told. */
+    public long estimateKeys(long bitsSet) {
+        double bits = 8.0 * bytes();
+        double load = -Long.SIZE * Math.log1p(-Math.min((double) bitsSet, bits - 0.5) / bits);
+        return Math.round(load * blocks / probes);
+    }
+
     /** Refuses a layout that this JVM can never allocate. */
     public void checkFitsHeap() {
         if (blocks > MAX_BLOCKS || bytes() > Runtime.getRuntime().maxMemory()) {

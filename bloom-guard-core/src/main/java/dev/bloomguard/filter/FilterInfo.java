@@ -1,0 +1,11 @@
+package dev.bloomguard.filter;
+
+/**
+ * How full a filter is. It is overfilled when it holds more keys than its capacity.
+ *
+ * @param capacity the number of keys it holds within its error rate; for a filter that grows, before it next does
+ * @param estimatedKeys about how many distinct keys it holds
+ * @param bytes the memory that its bits take now
+ * @param currentErrorRate about what share of absent keys pass now
+ */
+public record FilterInfo(long capacity, long estimatedKeys, long bytes, double currentErrorRate) {}
