@@ -1,0 +1,56 @@
+package dev.bloomguard.spring.internal.jdbc;
+
+import java.text.Normalizer;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Merges what {@code upper} or {@code lower} merges, in any locale. That takes the accents too: Turkish and Lithuanian
+ * add or drop a dot, and Greek capitals lose theirs.
+ */
+final class CaseFold implements Fold {
+
+    @Override
+    public @Nullable String apply(String text) {
+        if (isAscii(text)) {
+            return text.toLowerCase(Locale.ROOT);
+        }
+        StringBuilder folded = new StringBuilder(text.length());
+        for (int c : text.codePoints().toArray()) {
+            if (mayHaveUnknownCase(c)) {
+                return null;
+            }
+            // One character at a time, so that no neighbour has a say. Lower case first, for the capital sharp s.
+            String upper = Character.toString(Character.toLowerCase(c)).toUpperCase(Locale.ROOT);
+            Normalizer.normalize(upper, Normalizer.Form.NFD)
+                    .codePoints()
+                    .filter(part -> !isAccent(part))
+                    .forEach(part -> folded.appendCodePoint(Character.toLowerCase(part)));
+        }
+        return folded.toString();
+    }
+
+    /** Each Java release has its own Unicode tables. */
+    @Override
+    public String id() {
+        return "caseless-java" + Runtime.version().feature();
+    }
+
+    /** The server may know letters that this Java does not. New emoji and ideographs have no case. */
+    static boolean mayHaveUnknownCase(int c) {
+        return c < 0x1F000 && !Character.isDefined(c);
+    }
+
+    static boolean isAccent(int c) {
+        return c >= 0x300 && c <= 0x36F;
+    }
+
+    private static boolean isAscii(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (text.charAt(i) > 0x7F) {
+                return false;
+            }
+        }
+        return true;
+    }
+}

@@ -1,0 +1,47 @@
+package dev.bloomguard.spring.internal.jdbc;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.bloomguard.key.KeyFormat;
+import java.time.LocalDate;
+import java.util.Locale;
+import org.jspecify.annotations.Nullable;
+
+/** The formats of columns that hold neither text nor numbers. Each takes only arguments whose binding is certain. */
+enum ValueFormat implements KeyFormat {
+    BOOLEAN {
+        @Override
+        public long hash(@Nullable Object key) {
+            if (key instanceof Boolean flag) {
+                return KeyFormat.number().hashLong(flag ? 1 : 0);
+            }
+            // MySQL's booleans are numbers, and are scanned as such.
+            return key instanceof Number ? KeyFormat.number().hash(key) : CANNOT_TELL;
+        }
+    },
+
+    DATE {
+        @Override
+        public long hash(@Nullable Object key) {
+            return key instanceof LocalDate ? KeyFormat.exact().hash(key) : CANNOT_TELL;
+        }
+    },
+
+    /** A UUID may be stored as its 16 bytes or as the bytes of its text, so both are that UUID. */
+    BINARY {
+        @Override
+        public long hash(@Nullable Object key) {
+            if (!(key instanceof byte[] bytes)) {
+                return KeyFormat.uuid().hash(key);
+            }
+            boolean text = bytes.length == 32 || bytes.length == 36;
+            long uuid = KeyFormat.uuid().hash(text ? new String(bytes, ISO_8859_1) : bytes);
+            return uuid != CANNOT_TELL ? uuid : KeyFormat.exact().hash(bytes);
+        }
+    };
+
+    @Override
+    public String id() {
+        return name().toLowerCase(Locale.ROOT);
+    }
+}
