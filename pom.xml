@@ -14,6 +14,7 @@
     <module>test-servers</module>
     <module>bloom-guard-core</module>
     <module>bloom-guard-spring-boot-starter</module>
+    <module>sample-app</module>
     <module>benchmarks</module>
   </modules>
 

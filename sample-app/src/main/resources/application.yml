@@ -1,0 +1,23 @@
+sample:
+  products: 1000000     # generated into an empty table: SKU-1, SKU-2, ...
+  cache-misses: false   # the usual defence against absent keys, here to compare with
+
+server:
+  address: 127.0.0.1
+
+spring:
+  application.name: catalogue
+  main.banner-mode: "off"
+  datasource.url: jdbc:h2:file:./target/data/catalogue;DB_CLOSE_ON_EXIT=FALSE
+  sql.init.mode: always
+  jpa:
+    open-in-view: false
+    hibernate.ddl-auto: validate
+  cache:
+    type: caffeine
+    cache-names: products
+    caffeine.spec: maximumSize=100000,expireAfterWrite=10m,recordStats
+
+management:
+  endpoints.web.exposure.include: bloomguard,health,prometheus
+  endpoint.health.show-details: always
