@@ -1,0 +1,44 @@
+package dev.bloomguard.spring;
+
+import java.lang.annotation.Documented;
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/**
+ * Answers a lookup for a key that does not exist without calling the method, its cache or its transaction. A rejection
+ * gives the empty form of the return type ({@code Optional.empty()}, an empty list, {@code false}, {@code null}) or
+ * throws {@link #orThrow}. If the key is a collection or an array, the method gets only the keys that may exist.
+ *
+ * <pre>{@code
+ * @BloomGuarded("users")
+ * Optional<User> load(long id);
+ * }</pre>
+ */
+@Documented
+@Target({ElementType.METHOD, ElementType.ANNOTATION_TYPE})
+@Retention(RetentionPolicy.RUNTIME)
+public @interface BloomGuarded {
+
+    /** The guard, as named under {@code bloom-guard.guards}. On a JPA repository it may be left out, and is inferred. */
+    String value() default "";
+
+    /**
+     * The key, as a SpEL expression over the parameters: {@code #id}, {@code #request.id}, or {@code {#tenant, #id}}
+     * for a composite key. The default is the only parameter. If the expression throws, the call passes.
+     */
+    String key() default "";
+
+    /**
+     * The exception that the method throws for a missing key, and so a rejection too. It needs a constructor that takes
+     * nothing, or a message. The default, {@code Throwable} itself, stands for none.
+     */
+    Class<? extends Throwable> orThrow() default Throwable.class;
+
+    /**
+     * How long to reject repeats of a call that passed the filter and found nothing, such as {@code "30s"}. Only for
+     * methods whose result depends on their arguments alone. By default misses are not remembered.
+     */
+    String rememberMisses() default "";
+}

@@ -1,0 +1,113 @@
+package dev.bloomguard.spring.autoconfigure;
+
+import dev.bloomguard.KeySource;
+import dev.bloomguard.spring.BloomGuards;
+import dev.bloomguard.spring.internal.DisabledGuards;
+import dev.bloomguard.spring.internal.GuardRegistry;
+import dev.bloomguard.spring.internal.WarmUp;
+import dev.bloomguard.spring.internal.aop.PlanAdvisor;
+import dev.bloomguard.spring.internal.aop.Plans;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.beans.factory.support.BeanDefinitionRegistry;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.ApplicationContext;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.Ordered;
+import org.springframework.core.type.AnnotationMetadata;
+
+/**
+ * Sets up the guards and their advice. It comes after the transaction auto-configuration of either Boot line because,
+ * of two advisors with the same order, the later one runs inside.
+ */
+@AutoConfiguration(
+        afterName = {
+            "org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration",
+            "org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration"
+        })
+@EnableConfigurationProperties(BloomGuardProperties.class)
+public final class BloomGuardAutoConfiguration {
+
+    /** Inside method security, and outside the cache and the transaction. */
+    private static final int GUARD_ORDER = 1000;
+
+    private static final String REGISTRY = "bloomGuards";
+
+    @Bean
+    @ConditionalOnMissingBean
+    BloomGuards disabledBloomGuards() {
+        return new DisabledGuards();
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnProperty(name = "bloom-guard.enabled", matchIfMissing = true, havingValue = "true")
+    @Import(ProxyCreator.class)
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static class Enabled {
+
+        @Bean(REGISTRY)
+        GuardRegistry bloomGuards(BloomGuardProperties properties, Plans plans, ConfigurableListableBeanFactory beans) {
+            // Guards close before what they read from and share through.
+            Stream.<Class<?>>of(DataSource.class, KeySource.class, SharingChoice.redissonType())
+                    .filter(Objects::nonNull)
+                    .flatMap(type -> Arrays.stream(beans.getBeanNamesForType(type, false, false)))
+                    .forEach(name -> beans.registerDependentBean(name, REGISTRY));
+            return new GuardRegistry(beans, new ConfiguredGuards(properties, beans), plans.guardedMethods());
+        }
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        Plans bloomGuardPlans(ConfigurableListableBeanFactory beans) {
+            return new Plans(beans);
+        }
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        PlanAdvisor bloomGuardedAdvisor(Plans plans) {
+            return new PlanAdvisor(plans.guarding(), GUARD_ORDER);
+        }
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        PlanAdvisor bloomAddAdvisor(Plans plans) {
+            return new PlanAdvisor(plans.adding(), Ordered.LOWEST_PRECEDENCE);
+        }
+
+        @Bean
+        SmartInitializingSingleton bloomGuardAnnotationCheck(
+                Plans plans, List<PlanAdvisor> advisors, ConfigurableListableBeanFactory beans) {
+            return () -> {
+                advisors.forEach(advisor -> advisor.checkReach(beans));
+                plans.planAll();
+            };
+        }
+
+        @Bean
+        WarmUp bloomGuardWarmUp(GuardRegistry registry, ApplicationContext context) {
+            return new WarmUp(registry, context);
+        }
+    }
+
+    /** The advisors need proxies even under {@code spring.aop.auto=false}. */
+    static class ProxyCreator implements ImportBeanDefinitionRegistrar {
+
+        @Override
+        public void registerBeanDefinitions(AnnotationMetadata metadata, BeanDefinitionRegistry registry) {
+            AopConfigUtils.registerAutoProxyCreatorIfNecessary(registry);
+        }
+    }
+}

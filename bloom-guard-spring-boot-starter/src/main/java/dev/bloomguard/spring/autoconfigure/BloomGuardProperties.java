@@ -1,0 +1,58 @@
+package dev.bloomguard.spring.autoconfigure;
+
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.Map;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.convert.DurationUnit;
+
+/**
+ * The {@code bloom-guard} properties.
+ *
+ * @param enabled Whether to guard at all. If not, the annotations do nothing and BloomGuards passes every key.
+ * @param sharing How instances learn each other's new keys. Auto is redis if there is a RedissonClient bean, and none
+ *     if the database is embedded.
+ * @param redis Settings for sharing through Redis.
+ * @param defaults Settings for every guard that does not have its own.
+ * @param guards The guards, by name.
+ */
+@ConfigurationProperties(prefix = "bloom-guard", ignoreUnknownFields = false)
+public record BloomGuardProperties(
+        @DefaultValue("true") boolean enabled,
+        @DefaultValue("auto") Sharing sharing,
+        @DefaultValue Redis redis,
+        @DefaultValue @NestedConfigurationProperty GuardProperties defaults,
+        @DefaultValue Map<String, GuardProperties> guards) {
+
+    /** How instances learn each other's new keys. */
+    public enum Sharing {
+        AUTO,
+        REDIS,
+        NONE
+    }
+
+    /** What a write does when Redis has not acknowledged its keys. */
+    public enum WhenCutOff {
+        ACCEPT_WRITES,
+        REFUSE_WRITES
+    }
+
+    /**
+     * Settings for sharing through Redis.
+     *
+     * @param keyPrefix Start of the names of the Redis keys.
+     * @param lease How long an answer from Redis backs rejections. A writing transaction waits this long.
+     * @param giveUp How long guards stay open for an instance that has gone silent.
+     * @param whenCutOff What a write does when Redis has not acknowledged its keys.
+     */
+    public record Redis(
+            @DefaultValue("bloom-guard") String keyPrefix,
+            @DefaultValue("5ms") Duration lease,
+
+            @DefaultValue("30s") @DurationUnit(ChronoUnit.SECONDS)
+            Duration giveUp,
+
+            @DefaultValue("accept-writes") WhenCutOff whenCutOff) {}
+}

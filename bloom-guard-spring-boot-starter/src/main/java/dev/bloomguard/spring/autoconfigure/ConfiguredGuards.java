@@ -1,0 +1,152 @@
+package dev.bloomguard.spring.autoconfigure;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.KeySource;
+import dev.bloomguard.spring.internal.EntityInference;
+import dev.bloomguard.spring.internal.EntitySource;
+import dev.bloomguard.spring.internal.GuardFactory;
+import dev.bloomguard.spring.internal.RegisteredGuard;
+import dev.bloomguard.spring.internal.jdbc.FormatChoice;
+import dev.bloomguard.spring.internal.jdbc.JdbcCatchUp;
+import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.StringUtils;
+
+/** Builds guards from the properties and the beans that they name. */
+final class ConfiguredGuards implements GuardFactory {
+
+    private final BloomGuardProperties properties;
+    private final ConfigurableListableBeanFactory beans;
+    private final SharingChoice sharing;
+
+    ConfiguredGuards(BloomGuardProperties properties, ConfigurableListableBeanFactory beans) {
+        GuardProperties defaults = properties.defaults();
+        if (Stream.of(
+                        defaults.query(),
+                        defaults.entity(),
+                        defaults.attribute(),
+                        defaults.keySource(),
+                        defaults.catchUp().query())
+                .anyMatch(StringUtils::hasText)) {
+            throw new IllegalStateException("bloom-guard.defaults: Guards cannot have a source in common. Move query,"
+                    + " entity, attribute, key-source and catch-up.query under bloom-guard.guards.<name>.");
+        }
+        this.properties = properties;
+        this.beans = beans;
+        this.sharing = new SharingChoice(properties, beans);
+    }
+
+    @Override
+    public Set<String> names() {
+        return properties.guards().keySet();
+    }
+
+    @Override
+    public RegisteredGuard create(String name, @Nullable EntitySource inferred) {
+        GuardSettings settings = new GuardSettings(name, properties.guards().get(name), properties.defaults());
+        Optional<String> query = settings.text(GuardProperties::query);
+        Optional<String> bean = settings.text(GuardProperties::keySource);
+        if (Stream.of(query, bean, settings.text(GuardProperties::entity))
+                        .filter(Optional::isPresent)
+                        .count()
+                > 1) {
+            throw settings.invalid(
+                    "The guard has more than one source. Keep one of query, entity and key-source.", null);
+        }
+        EntitySource entity = entity(settings).orElse(inferred);
+        BloomGuard.Builder builder = settings.builder();
+        KeySource source;
+        if (query.isPresent()) {
+            source = new JdbcKeySource(name, dataSource(settings, entity), query.get(), settings.keyFormat());
+        } else if (bean.isPresent()) {
+            source = bean(settings, "key-source", bean.get(), KeySource.class);
+            if (settings.keyFormat() != FormatChoice.AUTO) {
+                builder.keyFormat(settings.keyFormat().withoutDatabase());
+            }
+        } else if (entity != null) {
+            source = entity.keys(settings.keyFormat());
+        } else {
+            throw settings.invalid(
+                    "The guard has no source. Set query (as in \"select id from users\"), or entity and attribute, or"
+                            + " key-source. If it is meant to be an inferred guard, check the spelling of its name.",
+                    null);
+        }
+        settings.text(it -> it.catchUp().query())
+                .ifPresent(recent -> builder.catchUp(
+                        new JdbcCatchUp(name, dataSource(settings, entity), recent, settings.overlap()),
+                        settings.catchUpEvery()));
+        // A KeySource bean may read any of the databases.
+        sharing.apply(
+                builder,
+                name,
+                () -> bean.isEmpty()
+                        ? List.of(dataSource(settings, entity))
+                        : beans.getBeanProvider(DataSource.class).stream().toList());
+        try {
+            return new RegisteredGuard(builder.keys(source).build(), source, settings.blocksReadiness(), entity);
+        } catch (IllegalArgumentException invalid) {
+            throw settings.invalid(String.valueOf(invalid.getMessage()), null);
+        }
+    }
+
+    private Optional<EntitySource> entity(GuardSettings settings) {
+        Optional<String> entity = settings.text(GuardProperties::entity);
+        Optional<String> attribute = settings.text(GuardProperties::attribute);
+        if (entity.isEmpty() && attribute.isEmpty()) {
+            return Optional.empty();
+        }
+        if (entity.isEmpty() || attribute.isEmpty()) {
+            throw settings.invalid("entity and attribute go together. Set both, or neither.", null);
+        }
+        EntityInference inference = beans.getBeanProvider(EntityInference.class).getIfAvailable();
+        if (inference == null) {
+            throw settings.invalid("entity needs JPA on Hibernate, which this application lacks. Use query.", null);
+        }
+        try {
+            return Optional.of(inference.source(settings.name(), entity.get(), attribute.get()));
+        } catch (IllegalArgumentException refused) {
+            throw settings.invalid(String.valueOf(refused.getMessage()), refused.getCause());
+        }
+    }
+
+    private DataSource dataSource(GuardSettings settings, @Nullable EntitySource entity) {
+        Optional<String> named = settings.text(GuardProperties::dataSource);
+        if (named.isPresent()) {
+            return bean(settings, "data-source", named.get(), DataSource.class);
+        }
+        DataSource primary = entity != null
+                ? entity.dataSource()
+                : beans.getBeanProvider(DataSource.class).getIfUnique();
+        if (primary == null) {
+            throw settings.invalid(
+                    "The query has no primary DataSource to run on. Set data-source. " + choices(DataSource.class),
+                    null);
+        }
+        return primary;
+    }
+
+    private <T> T bean(GuardSettings settings, String property, String name, Class<T> type) {
+        if (!beans.containsBean(name) || !beans.isTypeMatch(name, type)) {
+            throw settings.invalid(
+                    property + " names '" + name + "', which is not a " + type.getSimpleName() + " bean. "
+                            + choices(type),
+                    null);
+        }
+        return beans.getBean(name, type);
+    }
+
+    private String choices(Class<?> type) {
+        String[] names = BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type);
+        return names.length == 0
+                ? "Define a " + type.getSimpleName() + " bean first."
+                : "Use one of " + Arrays.toString(names) + ".";
+    }
+}

@@ -1,0 +1,59 @@
+package dev.bloomguard.spring.autoconfigure;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.GuardMode;
+import dev.bloomguard.spring.internal.jdbc.FormatChoice;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
+
+/** One guard's own properties, over the {@code defaults}, over the built-in values. */
+record GuardSettings(String name, @Nullable GuardProperties own, GuardProperties defaults) {
+
+    <T> Optional<T> get(Function<GuardProperties, @Nullable T> property) {
+        return Optional.ofNullable(own)
+                .map(property)
+                .or(() -> Optional.of(defaults).map(property));
+    }
+
+    /** Blank text, such as an empty placeholder gives, counts as not set. */
+    Optional<String> text(Function<GuardProperties, @Nullable String> property) {
+        return get(property).filter(StringUtils::hasText).map(String::strip);
+    }
+
+    FormatChoice keyFormat() {
+        return get(GuardProperties::keyFormat).orElse(FormatChoice.AUTO);
+    }
+
+    Duration overlap() {
+        return get(GuardProperties::overlap).orElse(Duration.ofSeconds(60));
+    }
+
+    Duration catchUpEvery() {
+        return get(it -> it.catchUp().every()).orElse(Duration.ofSeconds(5));
+    }
+
+    boolean blocksReadiness() {
+        return get(GuardProperties::warmUp).orElse(GuardProperties.WarmUp.BLOCKING) == GuardProperties.WarmUp.BLOCKING;
+    }
+
+    /** A builder with everything set that does not depend on the source. */
+    BloomGuard.Builder builder() {
+        BloomGuard.Builder builder = BloomGuard.builder(name)
+                .mode(get(GuardProperties::mode).orElse(GuardMode.ENFORCE))
+                .overlap(overlap())
+                .audit(
+                        get(it -> it.audit().oneIn()).orElse(100),
+                        get(it -> it.audit().maxPerSecond()).orElse(10));
+        get(GuardProperties::errorRate).ifPresent(builder::errorRate);
+        get(GuardProperties::expectedKeys).ifPresent(builder::expectedKeys);
+        get(GuardProperties::rebuildEvery).ifPresent(builder::rebuildEvery);
+        return builder;
+    }
+
+    IllegalStateException invalid(String problem, @Nullable Throwable cause) {
+        return new IllegalStateException("bloom-guard.guards." + name + ": " + problem, cause);
+    }
+}

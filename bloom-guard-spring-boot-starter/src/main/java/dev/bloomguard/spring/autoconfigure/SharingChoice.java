@@ -1,0 +1,72 @@
+package dev.bloomguard.spring.autoconfigure;
+
+import dev.bloomguard.BloomGuard;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.util.ClassUtils;
+
+/** Carries out {@code bloom-guard.sharing}. */
+final class SharingChoice {
+
+    private static final String REDISSON = "org.redisson.api.RedissonClient";
+
+    /** Databases that no second process can open. */
+    private static final Pattern EMBEDDED = Pattern.compile(
+            "jdbc:(h2:(?!tcp:|ssl:)(?!.*AUTO_SERVER=TRUE)|hsqldb:(mem|file|res):|derby:(?!//)|sqlite::memory:).*",
+            Pattern.CASE_INSENSITIVE);
+
+    private final BloomGuardProperties properties;
+    private final ConfigurableListableBeanFactory beans;
+
+    SharingChoice(BloomGuardProperties properties, ConfigurableListableBeanFactory beans) {
+        this.properties = properties;
+        this.beans = beans;
+    }
+
+    /** The type of Redisson's client, if that is on the classpath. */
+    static @Nullable Class<?> redissonType() {
+        ClassLoader loader = SharingChoice.class.getClassLoader();
+        return ClassUtils.isPresent(REDISSON, loader) ? ClassUtils.resolveClassName(REDISSON, loader) : null;
+    }
+
+    void apply(BloomGuard.Builder builder, String name, Supplier<List<DataSource>> databases) {
+        if (properties.sharing() == BloomGuardProperties.Sharing.NONE) {
+            return;
+        }
+        Class<?> redisson = redissonType();
+        if (redisson != null && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, redisson).length > 0) {
+            throw new IllegalStateException(
+                    "Sharing through Redis is not available yet. Set bloom-guard.sharing=none.");
+        } else if (properties.sharing() == BloomGuardProperties.Sharing.REDIS) {
+            throw new IllegalStateException("bloom-guard.sharing is redis, but there is no RedissonClient bean. Define"
+                    + " one, for example by adding org.redisson:redisson-spring-boot-starter.");
+        } else if (!areEmbedded(databases.get())) {
+            throw new IllegalStateException(
+                    "Guard '" + name + "' cannot tell whether this application runs as more than"
+                            + " one instance, and without sharing one instance would reject another's new rows. Either define a"
+                            + " RedissonClient bean, so that instances share their keys, or, if there is only ever one instance,"
+                            + " set bloom-guard.sharing=none.");
+        }
+    }
+
+    private static boolean areEmbedded(List<DataSource> databases) {
+        return !databases.isEmpty() && databases.stream().allMatch(SharingChoice::isEmbedded);
+    }
+
+    private static boolean isEmbedded(DataSource database) {
+        try (Connection connection = database.getConnection()) {
+            return EMBEDDED.matcher(String.valueOf(connection.getMetaData().getURL()))
+                    .matches();
+        } catch (SQLException | RuntimeException down) {
+            // An embedded database is never down.
+            return false;
+        }
+    }
+}
