@@ -22,7 +22,7 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class Blocks {
 
     /** The keys of a batch that are in progress at once: few enough that their blocks stay in the nearest cache. */
-    static final int STRIDE = 128;
+    static final int STRIDE = 256;
 
     /** With the array's 16-byte header, two spare words keep a large filter's blocks within one cache line. */
     private static final int PADDING = 2;
@@ -106,7 +106,7 @@ public final class Blocks {
      */
     void mark(long[] hashes, boolean[] found) {
         VarHandle.acquireFence();
-        int stride = Math.min(4 * STRIDE, hashes.length);
+        int stride = Math.min(STRIDE, hashes.length);
         int[] candidates = new int[stride];
         long[] pending = new long[stride];
         for (int from = 0, size; from < hashes.length; from += size) {
@@ -126,13 +126,7 @@ public final class Blocks {
     }
 
     private int keepHits(int[] candidates, long[] pending, int count) {
-        long fetched = 0;
-        for (int i = 0; i < count; i++) {
-            fetched |= words[block(pending[i])];
-        }
-        if (fetched == 0) {
-            return 0;
-        }
+        fetch(pending, count);
         int kept = 0;
         for (int i = 0; i < count; i++) {
             long probe = pending[i];
@@ -162,16 +156,36 @@ public final class Blocks {
     /** Adds keys in order and says of each whether it was new. */
     public boolean[] addAll(long[] hashes) {
         boolean[] added = new boolean[hashes.length];
-        for (int from = 0, to; from < hashes.length; from = to) {
-            to = from + Math.min(STRIDE, hashes.length - from);
-            fetch(hashes, from, to);
+        addAll(hashes, 0, hashes.length, added);
+        return added;
+    }
+
+    /** The loops run over many keys or probes at a time: a loop over one key's few probes costs as much as its work. */
+    void addAll(long[] hashes, int start, int end, boolean[] added) {
+        long[] pending = new long[probes * Math.min(STRIDE, end - start)];
+        for (int from = start, size; from < end; from += size) {
+            size = Math.min(STRIDE, end - from);
+            int count = size * probes;
+            for (int i = 0; i < size; i++) {
+                pending[i * probes] = first(hashes[from + i]);
+            }
+            for (int round = 1; round < probes; round++) {
+                for (int at = round; at < count; at += probes) {
+                    pending[at] = next(pending[at - 1]);
+                }
+            }
+            fetch(pending, count);
             synchronized (this) {
-                for (int i = from; i < to; i++) {
-                    added[i] = addAlone(hashes[i]);
+                for (int at = 0; at < count; at++) {
+                    pending[at] = setBits(pending[at]);
+                }
+            }
+            for (int round = 0; round < probes; round++) {
+                for (int i = 0; i < size; i++) {
+                    added[from + i] |= pending[i * probes + round] != 0;
                 }
             }
         }
-        return added;
     }
 
     /** Like {@link #add}, for a caller that keeps other writers out. */
@@ -179,27 +193,27 @@ public final class Blocks {
         long missing = 0;
         long probe = first(hash);
         for (int i = 0; i < probes; i++, probe = next(probe)) {
-            int at = block(probe);
-            missing |=
-                    set(at, probe) | set(at + 1, probe >>> 6) | set(at + 2, probe >>> 12) | set(at + 3, probe >>> 18);
+            missing |= setBits(probe);
         }
         return missing != 0;
     }
 
-    /** Brings the keys' blocks into the cache. The loop is short, so the processor has many misses under way at once. */
-    void fetch(long[] hashes, int from, int to) {
+    /** Brings blocks into the cache. The loop is short, so the processor has many misses under way at once. */
+    private void fetch(long[] pending, int count) {
         long fetched = 0;
-        for (int key = from; key < to; key++) {
-            long probe = first(hashes[key]);
-            for (int i = 0; i < probes; i++, probe = next(probe)) {
-                fetched += words[block(probe)];
-            }
+        for (int i = 0; i < count; i++) {
+            fetched += words[block(pending[i])];
         }
-        // Java has no prefetch, and drops reads that decide nothing. This one all but never writes, and only to
-        // padding.
-        if (fetched == seed) {
+        // Java has no prefetch, and drops reads that decide nothing. This one all but never writes, and only to padding.
+        if (fetched == ~seed) {
             words[0] = 0;
         }
+    }
+
+    /** Sets the probe's four bits, and returns 0 if they were all set. */
+    private long setBits(long probe) {
+        int at = block(probe);
+        return set(at, probe) | set(at + 1, probe >>> 6) | set(at + 2, probe >>> 12) | set(at + 3, probe >>> 18);
     }
 
     /** Sets a bit of a word, and returns it if it was clear. */

@@ -74,9 +74,8 @@ public final class Layers {
         boolean[] added = new boolean[hashes.length];
         for (int from = 0, to; from < hashes.length; from = to) {
             to = from + Math.min(Blocks.STRIDE, hashes.length - from);
-            // The batch check overlaps the cache misses, so that the adds find their blocks at hand.
+            // The batch check overlaps the cache misses, so that each add finds its first blocks at hand.
             boolean[] found = mightContainAll(Arrays.copyOfRange(hashes, from, to));
-            layer(later.length).fetch(hashes, from, to);
             synchronized (this) {
                 for (int i = from; i < to; i++) {
                     added[i] = !found[i - from] && add(hashes[i]);
@@ -88,13 +87,11 @@ public final class Layers {
 
     /** Adds keys without looking for them first, which is much faster. A repeated key takes room again. */
     public synchronized void addAllUnchecked(long[] hashes, int count) {
+        boolean[] added = new boolean[count];
         for (int from = 0; from < count; ) {
             Blocks layer = layerWithRoom();
-            int to = (int) Math.min(count, from + Math.min(Blocks.STRIDE, capacity() - keys));
-            layer.fetch(hashes, from, to);
-            for (int i = from; i < to; i++) {
-                layer.addAlone(hashes[i]);
-            }
+            int to = (int) Math.min(count, from + capacity() - keys);
+            layer.addAll(hashes, from, to, added);
             keys += to - from;
             from = to;
         }
