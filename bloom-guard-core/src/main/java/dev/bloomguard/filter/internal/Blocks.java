@@ -204,7 +204,8 @@ public final class Blocks {
         for (int i = 0; i < count; i++) {
             fetched += words[block(pending[i])];
         }
-        // Java has no prefetch, and drops reads that decide nothing. This one all but never writes, and only to padding.
+        // Java has no prefetch, and drops reads that decide nothing. This one all but never writes, and only to
+        // padding.
         if (fetched == ~seed) {
             words[0] = 0;
         }

@@ -1,0 +1,112 @@
+package dev.bloomguard.benchmarks.filters;
+
+import static dev.bloomguard.benchmarks.filters.Experiments.countTrue;
+import static dev.bloomguard.benchmarks.filters.Experiments.print;
+import static dev.bloomguard.benchmarks.filters.Experiments.seconds;
+import static dev.bloomguard.benchmarks.filters.Experiments.urls;
+
+import dev.bloomguard.redis.BitmapBloomFilter;
+import dev.bloomguard.redis.RedisBloomFilters;
+import dev.bloomguard.testservers.RedisServer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.stream.LongStream;
+import org.redisson.api.RBloomFilter;
+import org.redisson.api.RedissonClient;
+import org.redisson.client.codec.StringCodec;
+
+/**
+ * Times the bitmap filter beside Redisson's {@code RBloomFilter}, from one thread, on one Redis. The two take turns, and
+ * each figure is the median of its rounds. Arguments: the error rate (0.0001) and the capacity (10,000,000).
+ */
+public final class RedissonComparison {
+
+    private static final int WARM_UP_ROUNDS = 10;
+    private static final int ROUNDS = 11;
+    private static final int BATCH = 1_000;
+    private static final int KEYS_PER_ROUND = 20_000;
+    private static final int SINGLES_PER_ROUND = 2_000;
+    private static final long ABSENT = 1L << 40;
+
+    private RedissonComparison() {}
+
+    public static void main(String[] args) {
+        double errorRate = args.length > 0 ? Double.parseDouble(args[0]) : 1e-4;
+        int capacity = args.length > 1 ? Integer.parseInt(args[1]) : 10_000_000;
+        try (RedisServer server = RedisServer.start()) {
+            RedissonClient redisson = Experiments.connect(server);
+            try {
+                compare(redisson, capacity, errorRate);
+            } finally {
+                redisson.shutdown();
+            }
+        }
+    }
+
+    private static void compare(RedissonClient redisson, int capacity, double errorRate) {
+        BitmapBloomFilter ours = RedisBloomFilters.bitmap(redisson, "ours", capacity, errorRate);
+        RBloomFilter<String> theirs = redisson.getBloomFilter("theirs", StringCodec.INSTANCE);
+        theirs.tryInit(capacity, errorRate);
+        IntFunction<List<String>> added = round -> urls((long) round * KEYS_PER_ROUND, KEYS_PER_ROUND);
+        IntFunction<List<String>> absent = round -> urls(ABSENT + (long) round * KEYS_PER_ROUND, KEYS_PER_ROUND);
+        IntFunction<List<String>> singles = round -> urls((long) round * SINGLES_PER_ROUND, SINGLES_PER_ROUND);
+
+        print("| keys per second | bitmap | RBloomFilter | ratio | target |%n| --- | --- | --- | --- | --- |");
+        double theirAdds = race("adds, 1,000 a call", 2, added, batches(ours::addAll), batches(theirs::add));
+        race("present checks, 1,000 a call", 3, added, batches(ours::mightContainAll), batches(theirs::contains));
+        race("absent checks, 1,000 a call", 3, absent, batches(ours::mightContainAll), batches(theirs::contains));
+        race(
+                "single checks",
+                1,
+                singles,
+                keys -> keys.forEach(ours::mightContain),
+                keys -> keys.forEach(theirs::contains));
+
+        BitmapBloomFilter loaded = RedisBloomFilters.bitmap(redisson, "loaded", capacity, errorRate);
+        double loading = seconds(() -> loaded.load(LongStream.range(0, capacity).mapToObj(Experiments::url)));
+        row("bulk load, beside adds of 1,000 a call", 20, capacity / loading, theirAdds);
+
+        List<String> sample = added.apply(0);
+        if (countTrue(ours.mightContainAll(sample)) != sample.size()
+                || countTrue(loaded.mightContainAll(sample)) != sample.size()
+                || theirs.contains(sample) != sample.size()) {
+            throw new IllegalStateException("A filter has lost keys, so its times mean nothing.");
+        }
+    }
+
+    /** Prints a row, and returns Redisson's keys per second. */
+    private static double race(
+            String work,
+            int target,
+            IntFunction<List<String>> keysOfRound,
+            Consumer<List<String>> ours,
+            Consumer<List<String>> theirs) {
+        double[] ourSpeeds = new double[WARM_UP_ROUNDS + ROUNDS];
+        double[] theirSpeeds = new double[WARM_UP_ROUNDS + ROUNDS];
+        for (int round = 0; round < ourSpeeds.length; round++) {
+            List<String> keys = keysOfRound.apply(round);
+            ourSpeeds[round] = keys.size() / seconds(() -> ours.accept(keys));
+            theirSpeeds[round] = keys.size() / seconds(() -> theirs.accept(keys));
+        }
+        row(work, target, median(ourSpeeds), median(theirSpeeds));
+        return median(theirSpeeds);
+    }
+
+    private static Consumer<List<String>> batches(Consumer<List<String>> call) {
+        return keys -> {
+            for (int from = 0; from < keys.size(); from += BATCH) {
+                call.accept(keys.subList(from, from + BATCH));
+            }
+        };
+    }
+
+    private static double median(double[] speeds) {
+        return Arrays.stream(speeds).skip(WARM_UP_ROUNDS).sorted().toArray()[ROUNDS / 2];
+    }
+
+    private static void row(String work, int target, double ours, double theirs) {
+        print("| %s | %,.0f | %,.0f | %.2f | %d |", work, ours, theirs, ours / theirs, target);
+    }
+}

@@ -1,0 +1,71 @@
+package dev.bloomguard.redis;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.IntStream;
+import org.redisson.connection.CRC16;
+
+/**
+ * Names the shards of a bitmap filter {@code bloom-guard:{tag}:name:shard}. This is a stored format.
+ *
+ * <p>Up to 32 shards form a group with one hash tag, so that one script can serve them all, even on a Cluster. Each run
+ * of 512 shards is dealt out to 16 groups, whose tags lie in the 16 sixteenths of the slots: that spreads a filter
+ * evenly, where a few random slots would not. The tag comes first, so braces in the name mean nothing.
+ */
+final class ShardKeys {
+
+    static final int GROUPS_PER_RUN = 16;
+    static final int SHARDS_PER_RUN = 512;
+
+    private static final int SLOTS = 16_384;
+
+    private final String name;
+    private final Map<Integer, String> prefixes = new ConcurrentHashMap<>();
+
+    ShardKeys(String name) {
+        this.name = name;
+    }
+
+    static int groupOf(int shard) {
+        return shard / SHARDS_PER_RUN * GROUPS_PER_RUN + shard % GROUPS_PER_RUN;
+    }
+
+    String name() {
+        return name;
+    }
+
+    String of(int shard) {
+        return prefixes.computeIfAbsent(groupOf(shard), this::prefix) + shard;
+    }
+
+    /** The keys of the first {@code shards} shards, a list for each group. */
+    List<List<String>> inGroups(int shards) {
+        int runs = (shards - 1) / SHARDS_PER_RUN + 1;
+        return IntStream.range(0, runs * GROUPS_PER_RUN)
+                .mapToObj(group -> ofGroup(group, shards))
+                .filter(keys -> !keys.isEmpty())
+                .toList();
+    }
+
+    /** The keys of a group, among the first {@code shards} shards. */
+    List<String> ofGroup(int group, int shards) {
+        int runStart = group / GROUPS_PER_RUN * SHARDS_PER_RUN;
+        int end = Math.min(shards, runStart + SHARDS_PER_RUN);
+        return IntStream.iterate(runStart + group % GROUPS_PER_RUN, at -> at < end, at -> at + GROUPS_PER_RUN)
+                .mapToObj(this::of)
+                .toList();
+    }
+
+    private String prefix(int group) {
+        int sixteenth = Math.floorMod(name.hashCode() + group, GROUPS_PER_RUN);
+        for (int attempt = 0; ; attempt++) {
+            String tag = Integer.toHexString(name.hashCode()) + "." + group + "." + attempt;
+            if (CRC16.crc16(tag.getBytes(US_ASCII)) % SLOTS * GROUPS_PER_RUN / SLOTS == sixteenth) {
+                return "bloom-guard:{" + tag + "}:" + name + ":";
+            }
+        }
+    }
+}
