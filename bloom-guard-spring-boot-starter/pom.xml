@@ -52,6 +52,19 @@
       <artifactId>spring-boot-actuator-autoconfigure</artifactId>
       <scope>provided</scope>
     </dependency>
+    <!-- Only to compile the health indicator for Boot 4. -->
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-health</artifactId>
+      <version>4.2.0</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
@@ -153,6 +166,13 @@
               <version>${spring-boot.version}</version>
             </path>
           </annotationProcessorPaths>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <!-- The tests run on Boot 3, which cannot load this jar's auto-configuration. -->
+          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health</classpathDependencyExcludes>
         </configuration>
       </plugin>
       <plugin>

@@ -4,12 +4,14 @@ import dev.bloomguard.BloomGuard;
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.spring.internal.EntityInference.Lookup;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
@@ -21,6 +23,7 @@ public final class GuardRegistry implements BloomGuards, AutoCloseable {
     private final AnnotatedMethods<BloomGuarded> guardedMethods;
     private final Map<String, RegisteredGuard> guards = new ConcurrentHashMap<>();
     private final Map<String, EntitySource> inferred = new HashMap<>();
+    private final List<Consumer<BloomGuard>> watchers = new ArrayList<>();
     private boolean searched;
     private boolean warmingUp;
 
@@ -55,6 +58,12 @@ public final class GuardRegistry implements BloomGuards, AutoCloseable {
     public RegisteredGuard named(String name) {
         RegisteredGuard guard = guards.get(name);
         return guard != null ? guard : create(name);
+    }
+
+    /** Shows the watcher each guard that has been built, and each later one as it is built. */
+    public synchronized void watch(Consumer<BloomGuard> watcher) {
+        watchers.add(watcher);
+        guards.values().forEach(registered -> watcher.accept(registered.guard()));
     }
 
     /** Reads a bare annotation, and makes its guard known by name. */
@@ -113,6 +122,9 @@ public final class GuardRegistry implements BloomGuards, AutoCloseable {
             }
             if (warmingUp) {
                 var unused = guard.guard().rebuild();
+            }
+            for (Consumer<BloomGuard> watcher : watchers) {
+                watcher.accept(guard.guard());
             }
         }
         return guard;

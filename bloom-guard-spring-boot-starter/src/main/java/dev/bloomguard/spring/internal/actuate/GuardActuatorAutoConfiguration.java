@@ -1,0 +1,69 @@
+package dev.bloomguard.spring.internal.actuate;
+
+import dev.bloomguard.spring.BloomGuards;
+import dev.bloomguard.spring.autoconfigure.BloomGuardAutoConfiguration;
+import dev.bloomguard.spring.internal.GuardRegistry;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
+import org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator;
+import org.springframework.boot.actuate.health.Health;
+import org.springframework.boot.actuate.health.HealthIndicator;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+
+/** Sets up the meters, the endpoint and health. Boot 4 moved the health types, so each line has its own indicator. */
+@AutoConfiguration(after = BloomGuardAutoConfiguration.class)
+@ConditionalOnBean(BloomGuards.class)
+public final class GuardActuatorAutoConfiguration {
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "io.micrometer.core.instrument.binder.MeterBinder")
+    static class Meters {
+
+        @Bean
+        MeterBinder bloomGuardMeters(ObjectProvider<GuardRegistry> guards) {
+            return meters -> guards.ifAvailable(it -> it.watch(guard -> new GuardMeters(guard, meters).register()));
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(
+            name = "org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint")
+    static class Endpoint {
+
+        @Bean
+        @ConditionalOnAvailableEndpoint
+        GuardEndpoint bloomGuardEndpoint(BloomGuards guards) {
+            return new GuardEndpoint(guards);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(
+            name = "org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnabledHealthIndicator")
+    static class HealthOnBoot3 {
+
+        @Bean
+        @ConditionalOnEnabledHealthIndicator("bloomguard")
+        HealthIndicator bloomguardHealthIndicator(BloomGuards guards) {
+            return () -> Health.up().withDetails(GuardReasons.of(guards)).build();
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(name = "org.springframework.boot.health.contributor.HealthIndicator")
+    static class HealthOnBoot4 {
+
+        @Bean
+        @org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator("bloomguard")
+        org.springframework.boot.health.contributor.HealthIndicator bloomguardHealthIndicator(BloomGuards guards) {
+            return () -> org.springframework.boot.health.contributor.Health.up()
+                    .withDetails(GuardReasons.of(guards))
+                    .build();
+        }
+    }
+}

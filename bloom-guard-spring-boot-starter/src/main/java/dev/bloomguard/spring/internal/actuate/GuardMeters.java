@@ -1,0 +1,81 @@
+package dev.bloomguard.spring.internal.actuate;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.GuardMode;
+import dev.bloomguard.GuardStatus;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.FunctionTimer;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.binder.BaseUnits;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import java.util.function.ToLongFunction;
+
+/** The meters of one guard. They read its status when they are published, so a lookup pays nothing for them. */
+record GuardMeters(BloomGuard guard, MeterRegistry registry) {
+
+    private static final String PREFIX = "bloomguard.";
+
+    void register() {
+        lookups("rejected", GuardStatus::rejected);
+        lookups("passed", GuardStatus::passed);
+        lookups("open", GuardStatus::open);
+        counter("false.positives", "Calls that the filter passed and that found nothing", GuardStatus::falsePositives)
+                .register(registry);
+        counter("wrong.rejections", "Rows found although the filter lacked their key", GuardStatus::wrongRejections)
+                .register(registry);
+
+        gauge("rejecting", "1 while the guard rejects absent keys", status -> status.rejecting() ? 1 : 0)
+                .register(registry);
+        for (GuardMode mode : GuardMode.values()) {
+            gauge("mode", "1 for the guard's mode", status -> status.mode() == mode ? 1 : 0)
+                    .tag("mode", mode.name().toLowerCase(Locale.ROOT))
+                    .register(registry);
+        }
+        gauge("keys", "About how many keys the filter holds", GuardStatus::keys).register(registry);
+        gauge("bytes", "The size of the filter", GuardStatus::bytes)
+                .baseUnit(BaseUnits.BYTES)
+                .register(registry);
+        gauge("error.rate", "The estimated share of absent keys that pass", GuardStatus::errorRate)
+                .register(registry);
+
+        timer("scans", "Complete scans of the source", GuardStatus::scans, GuardStatus::scanTime);
+        timer("writer.waits", "Waits for keys to be shared", GuardStatus::writerWaits, GuardStatus::writerWaitTime);
+    }
+
+    private void lookups(String result, ToDoubleFunction<GuardStatus> count) {
+        counter("lookups", "Keys that the guard was asked about", count)
+                .tag("result", result)
+                .register(registry);
+    }
+
+    private FunctionCounter.Builder<BloomGuard> counter(String name, String text, ToDoubleFunction<GuardStatus> count) {
+        return FunctionCounter.builder(PREFIX + name, guard, it -> count.applyAsDouble(it.status()))
+                .description(text)
+                .tag("name", guard.name());
+    }
+
+    private Gauge.Builder<BloomGuard> gauge(String name, String text, ToDoubleFunction<GuardStatus> value) {
+        return Gauge.builder(PREFIX + name, guard, it -> value.applyAsDouble(it.status()))
+                .description(text)
+                .tag("name", guard.name());
+    }
+
+    private void timer(
+            String name, String text, ToLongFunction<GuardStatus> count, Function<GuardStatus, Duration> total) {
+        FunctionTimer.builder(
+                        PREFIX + name,
+                        guard,
+                        it -> count.applyAsLong(it.status()),
+                        it -> (double) total.apply(it.status()).toNanos(),
+                        NANOSECONDS)
+                .description(text)
+                .tag("name", guard.name())
+                .register(registry);
+    }
+}
