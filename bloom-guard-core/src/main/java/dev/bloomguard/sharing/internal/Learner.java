@@ -5,6 +5,9 @@ import java.time.Duration;
 /** A guard, as the sharing protocol sees it. No method blocks for long or calls back into the protocol. */
 public interface Learner {
 
+    /** The format id of a guard that cannot hash yet. What it publishes until then means the same in every format. */
+    String UNKNOWN_FORMAT = "unknown";
+
     String name();
 
     Duration overlap();

@@ -1,0 +1,108 @@
+package dev.bloomguard.redis;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.bloomguard.sharing.Sharing;
+import dev.bloomguard.sharing.WhenCutOff;
+import dev.bloomguard.sharing.WriteRefusedException;
+import dev.bloomguard.sharing.internal.Learner;
+import dev.bloomguard.sharing.internal.Membership;
+import dev.bloomguard.sharing.internal.Terms;
+import dev.bloomguard.sharing.internal.ThreadedMembership;
+import java.time.Duration;
+import org.redisson.api.RedissonClient;
+
+/**
+ * Shares new keys between the instances of an application through Redis. Each instance keeps its own filter, and while
+ * Redis is away the guards pass every key. Immutable: each setting returns a copy, and one may serve many guards.
+ *
+ * <pre>{@code
+ * BloomGuard.builder("users").keys(source).sharing(RedisSharing.of(redisson)).build();
+ * }</pre>
+ */
+public final class RedisSharing implements Sharing {
+
+    private final RedissonClient redisson;
+    private final String keyPrefix;
+    private final Duration lease;
+    private final Duration giveUp;
+    private final WhenCutOff whenCutOff;
+
+    private RedisSharing(
+            RedissonClient redisson, String keyPrefix, Duration lease, Duration giveUp, WhenCutOff whenCutOff) {
+        this.redisson = redisson;
+        this.keyPrefix = keyPrefix;
+        this.lease = lease;
+        this.giveUp = giveUp;
+        this.whenCutOff = whenCutOff;
+    }
+
+    /** Shares through this client, whatever its codec and read mode. Close the guards before shutting it down. */
+    public static RedisSharing of(RedissonClient redisson) {
+        requireNonNull(redisson, "RedisSharing needs a RedissonClient.");
+        return new RedisSharing(
+                redisson, "bloom-guard", Duration.ofMillis(5), Duration.ofSeconds(30), WhenCutOff.ACCEPT_WRITES);
+    }
+
+    /**
+     * The start of the Redis keys. Instances share a guard if they have the same prefix and guard name. The default is
+     * {@code bloom-guard}; spaces around it and a colon at its end are dropped.
+     *
+     * @throws IllegalArgumentException if it is blank
+     */
+    public RedisSharing keyPrefix(String keyPrefix) {
+        String clean = requireNonNull(keyPrefix, "The key prefix must not be null.")
+                .strip()
+                .replaceFirst(":+$", "");
+        if (clean.isEmpty()) {
+            throw new IllegalArgumentException("The key prefix must not be blank. Leave it out for 'bloom-guard'.");
+        }
+        return new RedisSharing(redisson, clean, lease, giveUp, whenCutOff);
+    }
+
+    /**
+     * How long one answer from Redis vouches for rejections. A writer waits this long before its commit, and a flooded
+     * guard asks Redis twice in this time, so keep it above two round trips. All instances need the same. The default is
+     * 5 ms.
+     *
+     * @throws IllegalArgumentException unless it is from 1 ms to 1 s
+     */
+    public RedisSharing lease(Duration lease) {
+        checkRange("lease", lease, Duration.ofMillis(1), Duration.ofSeconds(1), "from 1 ms to 1 s, such as 5ms");
+        return new RedisSharing(redisson, keyPrefix, lease, giveUp, whenCutOff);
+    }
+
+    /**
+     * How long the others pass every key when this instance falls silent, before they take it for dead and rebuild. The
+     * default is 30 seconds.
+     *
+     * @throws IllegalArgumentException unless it is from 1 second to 1 day
+     */
+    public RedisSharing giveUp(Duration giveUp) {
+        checkRange("give-up", giveUp, Duration.ofSeconds(1), Duration.ofDays(1), "from 1 s to 1 day, such as 30s");
+        return new RedisSharing(redisson, keyPrefix, lease, giveUp, whenCutOff);
+    }
+
+    /** What becomes of a write that Redis has not acknowledged. The default is {@link WhenCutOff#ACCEPT_WRITES}. */
+    public RedisSharing whenCutOff(WhenCutOff whenCutOff) {
+        requireNonNull(whenCutOff, "The when-cut-off must be ACCEPT_WRITES or REFUSE_WRITES, not null.");
+        return new RedisSharing(redisson, keyPrefix, lease, giveUp, whenCutOff);
+    }
+
+    /** Called by a guard as it is built; not for users. */
+    @Override
+    public Membership join(Learner learner) {
+        return ThreadedMembership.join(
+                learner,
+                Terms.of(lease, giveUp),
+                new ScriptTransport(redisson, keyPrefix, learner.name()),
+                whenCutOff == WhenCutOff.REFUSE_WRITES ? WriteRefusedException::new : null);
+    }
+
+    private static void checkRange(String setting, Duration value, Duration least, Duration most, String range) {
+        requireNonNull(value, "The " + setting + " must not be null.");
+        if (value.compareTo(least) < 0 || value.compareTo(most) > 0) {
+            throw new IllegalArgumentException("The " + setting + " must be " + range + ", but is " + value + ".");
+        }
+    }
+}

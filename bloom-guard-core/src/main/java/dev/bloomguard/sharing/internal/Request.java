@@ -1,0 +1,28 @@
+package dev.bloomguard.sharing.internal;
+
+import java.util.List;
+
+/**
+ * A member's half of an exchange.
+ *
+ * @param caller the member and its settings; if it is {@code promised}, it promises until that time
+ * @param server the server of its last reply, or empty
+ * @param epoch the epoch of its last reply, or empty
+ * @param position the first entry of that epoch's log that it has not read
+ * @param known the members of its last reply
+ * @param hashes keys for the log
+ * @param renew asks that every member scans again
+ * @param leave asks to leave, which like a promise counts only in the caller's epoch
+ */
+@SuppressWarnings("ArrayRecordComponent") // Boxing a million hashes would cost more than it protects.
+public record Request(
+        Peer caller,
+        String server,
+        String epoch,
+        long position,
+        List<Peer> known,
+        long[] hashes,
+        boolean renew,
+        boolean leave,
+        long overlapMillis,
+        Terms terms) {}

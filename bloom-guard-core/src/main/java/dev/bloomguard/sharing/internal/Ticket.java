@@ -1,0 +1,28 @@
+package dev.bloomguard.sharing.internal;
+
+/** What a writer knows of its keys. Guarded by the lock of its {@link Member}. */
+final class Ticket {
+
+    enum Fate {
+        QUEUED,
+        ACKNOWLEDGED,
+        /** The outbox was full. */
+        DROPPED
+    }
+
+    final long addedAt;
+    Fate fate = Fate.QUEUED;
+
+    /** From this time, every exchange of another member either brings it the keys or is not settled. */
+    long coveredAt;
+
+    Ticket(long addedAt, long coveredAt) {
+        this.addedAt = addedAt;
+        this.coveredAt = coveredAt;
+    }
+
+    void acknowledge(long covered) {
+        fate = Fate.ACKNOWLEDGED;
+        coveredAt = Math.min(coveredAt, covered);
+    }
+}
