@@ -21,3 +21,5 @@ spring:
 management:
   endpoints.web.exposure.include: bloomguard,health,prometheus
   endpoint.health.show-details: always
+
+bloom-guard.guards.product-sku.query: select sku from product

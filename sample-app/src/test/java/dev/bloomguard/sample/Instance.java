@@ -1,9 +1,15 @@
 package dev.bloomguard.sample;
 
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.MissingNode;
+import dev.bloomguard.BloomGuard;
 import dev.bloomguard.sample.demo.QueryCounter;
+import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.testservers.Database;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -15,6 +21,8 @@ import org.springframework.web.client.RestClient;
 
 /** One running sample, on a free port. */
 final class Instance implements AutoCloseable {
+    static final Duration PATIENCE = Duration.ofMinutes(2);
+
     private static Instance shared;
 
     private final ConfigurableApplicationContext context;
@@ -75,6 +83,15 @@ final class Instance implements AutoCloseable {
 
     <T> T bean(Class<T> type) {
         return context.getBean(type);
+    }
+
+    BloomGuard guard() {
+        return bean(BloomGuards.class).get("product-sku");
+    }
+
+    void awaitRejecting() {
+        await().atMost(PATIENCE)
+                .untilAsserted(() -> assertThat(guard().status().reason()).isEqualTo("rejecting"));
     }
 
     long queriesDuring(Runnable work) {

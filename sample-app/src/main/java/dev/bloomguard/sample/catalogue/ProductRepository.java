@@ -1,5 +1,7 @@
 package dev.bloomguard.sample.catalogue;
 
+import dev.bloomguard.spring.BloomAdd;
+import dev.bloomguard.spring.BloomGuarded;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -11,13 +13,17 @@ import org.springframework.data.repository.Repository;
 public interface ProductRepository extends Repository<Product, Long> {
 
     // A cached miss would hide a product that another instance adds. With the guard, misses need no cache.
+    @BloomGuarded("product-sku")
     @Cacheable(cacheNames = "products", unless = "#result == null and !@catalogue.cachesMisses()")
     Optional<Product> findBySku(String sku);
 
+    @BloomGuarded("product-sku")
     List<Product> findBySkuIn(Collection<String> skus);
 
+    @BloomGuarded("product-sku")
     boolean existsBySku(String sku);
 
+    @BloomAdd(value = "product-sku", key = "#product.sku")
     @CacheEvict(cacheNames = "products", key = "#product.sku")
     Product save(Product product);
 }
