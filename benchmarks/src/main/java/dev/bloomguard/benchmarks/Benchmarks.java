@@ -1,0 +1,72 @@
+package dev.bloomguard.benchmarks;
+
+import dev.bloomguard.benchmarks.guard.FloodReport;
+import dev.bloomguard.benchmarks.guard.ProxyReport;
+import dev.bloomguard.benchmarks.guard.SharingReport;
+import dev.bloomguard.benchmarks.guard.WarmUpReport;
+import dev.bloomguard.benchmarks.memory.MemoryReport;
+import dev.bloomguard.benchmarks.report.Chart;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+
+/** Runs the named sections, or all, and writes each between its markers in the performance page. */
+final class Benchmarks {
+
+    private static final Path PAGE = Path.of("docs/performance.md");
+    private static final Path CHART = Path.of("docs/images/speed.svg");
+
+    private Benchmarks() {}
+
+    public static void main(String[] args) throws Exception {
+        Chart chart = new Chart();
+        Map<String, Callable<String>> sections = new LinkedHashMap<>();
+        sections.put("memory", () -> new MemoryReport(chart).run());
+        sections.put("proxy", () -> ProxyReport.run(chart));
+        sections.put("sharing", SharingReport::run);
+        sections.put("warm-up", WarmUpReport::run);
+        sections.put("flood", () -> new FloodReport().run());
+
+        List<String> chosen = args.length > 0 ? List.of(args) : List.copyOf(sections.keySet());
+        if (!sections.keySet().containsAll(chosen)) {
+            throw new IllegalArgumentException("The sections are " + sections.keySet() + ".");
+        }
+        for (Map.Entry<String, Callable<String>> section : sections.entrySet()) {
+            if (chosen.contains(section.getKey())) {
+                write(section.getKey(), section.getValue().call());
+            }
+        }
+        write("hardware", hardware());
+        if (chosen.containsAll(List.of("memory", "proxy"))) {
+            Files.writeString(CHART, chart.toString());
+        }
+    }
+
+    private static void write(String section, String results) throws IOException {
+        System.out.println(results);
+        String page = Files.readString(PAGE);
+        String opening = "<!-- " + section + " -->\n";
+        Files.writeString(
+                PAGE,
+                page.substring(0, page.indexOf(opening) + opening.length())
+                        + results
+                        + page.substring(page.indexOf("<!-- /" + section + " -->")));
+    }
+
+    private static String hardware() throws IOException {
+        var system = ManagementFactory.getPlatformMXBean(com.sun.management.OperatingSystemMXBean.class);
+        String processor = Files.readAllLines(Path.of("/proc/cpuinfo")).stream()
+                .filter(line -> line.startsWith("model name"))
+                .map(line -> line.substring(line.indexOf(':') + 1).strip())
+                .findFirst()
+                .orElse(system.getArch());
+        return "Hardware: " + processor + ", " + system.getAvailableProcessors() + " cores, "
+                + Math.round(system.getTotalMemorySize() / 0x1p30) + " GiB, " + system.getName() + ", Java "
+                + System.getProperty("java.version") + ".\n";
+    }
+}

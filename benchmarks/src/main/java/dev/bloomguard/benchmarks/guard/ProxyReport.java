@@ -1,0 +1,53 @@
+package dev.bloomguard.benchmarks.guard;
+
+import dev.bloomguard.benchmarks.guard.ProxyCalls.Advice;
+import dev.bloomguard.benchmarks.report.Chart;
+import dev.bloomguard.benchmarks.report.Jmh;
+import dev.bloomguard.benchmarks.report.Table;
+import dev.bloomguard.testservers.RedisServer;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.openjdk.jmh.runner.RunnerException;
+
+/** A rejection through the Spring proxy, beside an empty interceptor and hand-written aspects. */
+public final class ProxyReport {
+
+    private ProxyReport() {}
+
+    public static String run(Chart chart) throws RunnerException {
+        Table table = Table.ofTargets();
+        chart.group("Rejecting a call through the Spring proxy", compare(table, "byId", "`#id`"));
+        compare(table, "byRequest", "`#request.id`");
+        try (RedisServer redis = RedisServer.start()) {
+            table.faster(
+                    "a rejection with Redis sharing",
+                    call("byId", Advice.OURS_SHARED)
+                            .with("redis", redis.address())
+                            .nanos(),
+                    "aspect over `RBloomFilter`",
+                    call("byId", Advice.REDISSON_ASPECT)
+                            .with("redis", redis.address())
+                            .nanos(),
+                    "ns",
+                    300);
+        }
+        return table.toString();
+    }
+
+    private static Map<String, Double> compare(Table table, String method, String key) throws RunnerException {
+        double ours = call(method, Advice.OURS).nanos();
+        double aspect = call(method, Advice.GUAVA_ASPECT).nanos();
+        double empty = call(method, Advice.EMPTY).nanos();
+        table.faster("a rejection, key " + key, ours, "aspect over Guava", aspect, "ns", 8);
+        table.within("a rejection, key " + key, ours, "empty interceptor", empty, "ns", 2);
+        Map<String, Double> bars = new LinkedHashMap<>();
+        bars.put("bloom-guard", ours);
+        bars.put("AspectJ + SpEL + Guava", aspect);
+        bars.put("an empty interceptor", empty);
+        return bars;
+    }
+
+    private static Jmh call(String method, Advice advice) {
+        return new Jmh(ProxyCalls.class, method).longWarmUp().with("advice", advice);
+    }
+}

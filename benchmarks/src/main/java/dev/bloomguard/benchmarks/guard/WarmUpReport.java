@@ -1,0 +1,90 @@
+package dev.bloomguard.benchmarks.guard;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.benchmarks.report.Table;
+import dev.bloomguard.spring.internal.jdbc.FormatChoice;
+import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
+import dev.bloomguard.testservers.Database;
+import dev.bloomguard.testservers.Postgres;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Arrays;
+import java.util.List;
+import javax.sql.DataSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.SingleConnectionDataSource;
+
+/** A warm-up from PostgreSQL beside just streaming the same rows. */
+public final class WarmUpReport {
+
+    private static final String QUERY = "select id from users";
+    private static final int ROUNDS = 5;
+
+    private WarmUpReport() {}
+
+    public static String run() throws SQLException {
+        Table table = Table.ofTargets();
+        double small = compare(table, 1_000_000, "1M");
+        double large = compare(table, 10_000_000, "10M");
+        table.row("growth from 1M to 10M rows", "", "", Table.figure(large / small) + "× the time", "about 10", "");
+        return table.toString();
+    }
+
+    private static double compare(Table table, int rows, String size) throws SQLException {
+        Database database = Postgres.shared().newDatabase();
+        SingleConnectionDataSource source =
+                new SingleConnectionDataSource(database.url(), database.user(), database.password(), true);
+        List.of("create table users as select generate_series(1, " + rows + ")::bigint as id", "vacuum analyze users")
+                .forEach(new JdbcTemplate(source)::execute);
+        double[] streaming = new double[ROUNDS];
+        double[] warming = new double[ROUNDS];
+        for (int round = 0; round < ROUNDS; round++) {
+            streaming[round] = stream(source, rows);
+            warming[round] = warmUp(source, rows);
+        }
+        source.destroy();
+        Arrays.sort(streaming);
+        Arrays.sort(warming);
+        table.within(
+                "warm-up, " + size + " rows", warming[ROUNDS / 2], "streaming them", streaming[ROUNDS / 2], "ms", 1.3);
+        return warming[ROUNDS / 2];
+    }
+
+    private static double stream(DataSource source, int rows) throws SQLException {
+        long start = System.nanoTime();
+        try (Connection connection = source.getConnection();
+                Statement statement = connection.createStatement()) {
+            connection.setAutoCommit(false);
+            statement.setFetchSize(10_000);
+            long sum = 0;
+            try (ResultSet result = statement.executeQuery(QUERY)) {
+                while (result.next()) {
+                    sum += result.getLong(1);
+                }
+            }
+            connection.setAutoCommit(true);
+            check(sum == rows * (rows + 1L) / 2);
+        }
+        return (System.nanoTime() - start) / 1e6;
+    }
+
+    private static double warmUp(DataSource source, int rows) {
+        long start = System.nanoTime();
+        try (BloomGuard guard = BloomGuard.builder("users")
+                .keys(new JdbcKeySource("users", source, QUERY, FormatChoice.AUTO))
+                .build()) {
+            guard.rebuild().join();
+            double millis = (System.nanoTime() - start) / 1e6;
+            check(guard.status().rejecting() && guard.status().keys() == rows);
+            return millis;
+        }
+    }
+
+    private static void check(boolean allRowsWereRead) {
+        if (!allRowsWereRead) {
+            throw new IllegalStateException("The scan missed rows.");
+        }
+    }
+}

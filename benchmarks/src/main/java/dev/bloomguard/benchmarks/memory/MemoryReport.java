@@ -1,0 +1,121 @@
+package dev.bloomguard.benchmarks.memory;
+
+import static dev.bloomguard.benchmarks.memory.Checks.LARGE;
+import static dev.bloomguard.benchmarks.memory.Checks.MILLION;
+
+import dev.bloomguard.benchmarks.report.Chart;
+import dev.bloomguard.benchmarks.report.Jmh;
+import dev.bloomguard.benchmarks.report.Table;
+import dev.bloomguard.filter.BloomFilter;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.LongStream;
+import org.openjdk.jmh.runner.RunnerException;
+
+/** The in-memory filter beside Guava, DataSketches and FastFilter. */
+public final class MemoryReport {
+
+    private final Table table = Table.ofTargets();
+    private final Chart chart;
+
+    public MemoryReport(Chart chart) {
+        this.chart = chart;
+    }
+
+    public String run() throws RunnerException {
+        double oneThread = absentLongs(MILLION, "1M");
+        absentLongs(LARGE, "20M");
+        aheadOfBoth("present `long`, 1M keys", "presentLong");
+        aheadOfBoth("absent UUID string, 1M keys", "absentText");
+        table.faster(
+                "batch check of 1,000, 20M keys",
+                jmh("batchAtOnce").nanos(),
+                "our single checks",
+                jmh("batchOneByOne").nanos(),
+                "ns",
+                2);
+        building();
+        table.faster(
+                "absent `long`, two threads",
+                jmh("absentLong").threads(2).nanos() / 2,
+                "one thread",
+                oneThread,
+                "ns",
+                1.8);
+        allocation("`long`", "absentLong");
+        allocation("`String`", "absentText");
+        allocation("`UUID`", "absentUuid");
+        for (int digits = 2; digits <= 5; digits++) {
+            double rate = Math.pow(10, -digits);
+            double bits = 8.0 * BloomFilter.fixed(MILLION, rate).info().bytes() / MILLION;
+            double classic = -Math.log(rate) / Math.pow(Math.log(2), 2);
+            table.within("size of a key at 1e-" + digits, bits, "classic formula", classic, "bits", 1.05);
+        }
+        return table + "\nThe error rates behind these, over 10,000,000 absent keys in a filter of 1M:\n\n" + rates();
+    }
+
+    private double absentLongs(int keys, String size) throws RunnerException {
+        Map<String, Double> nanos = new LinkedHashMap<>();
+        for (Peer peer : Peer.values()) {
+            nanos.put(
+                    peer.title,
+                    jmh("absentLong").with("peer", peer).with("keys", keys).nanos());
+        }
+        chart.group("Checking an absent key among " + size + ", at 0.1%", nanos);
+        String work = "absent `long`, " + size + " keys";
+        double ours = of(nanos, Peer.OURS);
+        table.faster(work, ours, Peer.GUAVA.title, of(nanos, Peer.GUAVA), "ns", 6);
+        table.faster(work, ours, Peer.DATASKETCHES.title, of(nanos, Peer.DATASKETCHES), "ns", 2.5);
+        table.within(work, ours, Peer.FASTFILTER.title, of(nanos, Peer.FASTFILTER), "ns", 1.25);
+        return ours;
+    }
+
+    private void aheadOfBoth(String work, String method) throws RunnerException {
+        double ours = jmh(method).nanos();
+        for (Peer peer : List.of(Peer.GUAVA, Peer.DATASKETCHES)) {
+            table.faster(
+                    work, ours, peer.title, jmh(method).with("peer", peer).nanos(), "ns", peer == Peer.GUAVA ? 4 : 1);
+        }
+    }
+
+    private void building() throws RunnerException {
+        double guava =
+                jmh("buildOneByOne").with("peer", Peer.GUAVA).singleShots().nanos();
+        table.faster(
+                "building 20M keys, `addAll`",
+                jmh("buildInBatches").singleShots().nanos(),
+                "Guava",
+                guava,
+                "ns",
+                8);
+        table.faster(
+                "building 20M keys, `add`", jmh("buildOneByOne").singleShots().nanos(), "Guava", guava, "ns", 8);
+    }
+
+    private void allocation(String type, String method) throws RunnerException {
+        // JMH's own bookkeeping shows as a small fraction of a byte.
+        long bytes = Math.round(jmh(method).bytesAllocated());
+        table.row("allocation in a check of a " + type, bytes + " bytes", "", "", "0", Table.met(bytes == 0));
+    }
+
+    private static Table rates() {
+        Table rates = new Table("filter", "bits a key", "measured error rate");
+        for (Peer peer : Peer.values()) {
+            Peer.Built filter = peer.ofLongs(Keys.longs(MILLION));
+            long passed =
+                    LongStream.range(-10L * MILLION, 0).filter(filter.check()).count();
+            rates.row(peer.title, (double) filter.bits() / MILLION, Table.percent(passed / (10.0 * MILLION)));
+        }
+        return rates;
+    }
+
+    private static double of(Map<String, Double> nanos, Peer peer) {
+        return Objects.requireNonNull(nanos.get(peer.title));
+    }
+
+    private static Jmh jmh(String method) {
+        return new Jmh(Checks.class, method);
+    }
+}

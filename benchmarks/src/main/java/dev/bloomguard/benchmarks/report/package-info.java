@@ -1,0 +1,5 @@
+/** Runs JMH and prints results. */
+@NullMarked
+package dev.bloomguard.benchmarks.report;
+
+import org.jspecify.annotations.NullMarked;
