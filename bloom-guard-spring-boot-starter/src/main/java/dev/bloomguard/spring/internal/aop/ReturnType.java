@@ -2,10 +2,13 @@ package dev.bloomguard.spring.internal.aop;
 
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.AnnotatedMethod;
+import java.lang.reflect.Method;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
 
 /** How a guarded method says that a key does not exist. */
@@ -26,10 +29,20 @@ interface ReturnType {
                     "The return type " + type.toClass().getSimpleName() + " is not supported." + " Return a "
                             + CompletableFuture.class.getSimpleName() + ", a Mono or a Flux.");
         }
+        ValueType value = ValueType.of(type.toClass(), name, orThrow);
         if (orThrow != null) {
             orThrow.requireDeclaredBy(method.method());
+        } else if (kotlinForbidsNull(method.method()) && value.empty(new Object[0]) == null) {
+            throw new IllegalArgumentException("A rejection returns null, which this Kotlin function cannot. Return "
+                    + type.toClass().getSimpleName() + "?, or set orThrow to the exception for a missing key.");
         }
-        return new PlainReturn(ValueType.of(type.toClass(), name, orThrow), orThrow);
+        return new PlainReturn(value, orThrow);
+    }
+
+    private static boolean kotlinForbidsNull(Method method) {
+        return KotlinDetector.isKotlinReflectPresent()
+                && KotlinDetector.isKotlinType(method.getDeclaringClass())
+                && !new MethodParameter(method, -1).isOptional();
     }
 
     /** Returns or throws what the method would for a key that does not exist. */
