@@ -46,7 +46,7 @@ public final class PendingWrites {
         Write.shareAll(snapshot());
     }
 
-    void close() {
+    public void close() {
         snapshot().forEach(Write::close);
     }
 

@@ -1,0 +1,165 @@
+package dev.bloomguard.spring.internal.jpa;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import com.github.benmanes.caffeine.cache.RemovalCause;
+import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.Write;
+import dev.bloomguard.spring.internal.PendingWrites;
+import dev.bloomguard.spring.internal.WriteScope;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.hibernate.StatelessSession;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.engine.spi.SharedSessionContractImplementor;
+import org.hibernate.event.service.spi.EventListenerRegistry;
+import org.hibernate.event.spi.AbstractEvent;
+import org.hibernate.event.spi.EventType;
+import org.hibernate.event.spi.PostInsertEvent;
+import org.hibernate.event.spi.PostInsertEventListener;
+import org.hibernate.event.spi.PostUpdateEvent;
+import org.hibernate.event.spi.PostUpdateEventListener;
+import org.hibernate.event.spi.PostUpsertEvent;
+import org.hibernate.event.spi.PostUpsertEventListener;
+import org.hibernate.persister.entity.EntityPersister;
+import org.hibernate.resource.transaction.spi.TransactionCoordinator;
+import org.hibernate.resource.transaction.spi.TransactionObserver;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Teaches guards the keys that one session factory writes. A key enters its filter as the row is flushed, and is shared
+ * from Hibernate's own hook before the commit: Spring's hooks run before the last flush.
+ */
+final class EntityListener implements PostInsertEventListener, PostUpdateEventListener, PostUpsertEventListener {
+
+    private static final Log LOG = LogFactory.getLog(EntityListener.class);
+
+    /** Its return type differs between Hibernate 6 and 7, so a compiled call would link with only one. */
+    private static final Method GET_SESSION = ClassUtils.getMethod(AbstractEvent.class, "getSession");
+
+    private record Pupil(EntityKey key, GuardAccess guard) {}
+
+    private final List<Pupil> pupils = new CopyOnWriteArrayList<>();
+
+    /** Weak, because Hibernate reports no end when a session is abandoned, nor after every failed commit. */
+    private final Cache<TransactionCoordinator, PendingWrites> open = Caffeine.newBuilder()
+            .weakKeys()
+            .removalListener(EntityListener::closeIfAbandoned)
+            .build();
+
+    private final Runnable buildGuards;
+    private volatile boolean guardsAreBuilt;
+
+    /** @param buildGuards has every entity guard call {@link #teach}, for a write that comes early in the start-up */
+    EntityListener(SessionFactoryImplementor factory, Runnable buildGuards) {
+        this.buildGuards = buildGuards;
+        EventListenerRegistry registry = factory.getEventEngine().getListenerRegistry();
+        // First, so that the application's own listeners find the key.
+        registry.getEventListenerGroup(EventType.POST_INSERT).prependListener(this);
+        registry.getEventListenerGroup(EventType.POST_UPDATE).prependListener(this);
+        registry.getEventListenerGroup(EventType.POST_UPSERT).prependListener(this);
+    }
+
+    private static void closeIfAbandoned(
+            @Nullable TransactionCoordinator transaction, @Nullable PendingWrites writes, RemovalCause cause) {
+        if (writes != null && cause == RemovalCause.COLLECTED) {
+            writes.close();
+        }
+    }
+
+    void teach(EntityKey key, GuardAccess guard) {
+        pupils.add(new Pupil(key, guard));
+    }
+
+    @Override
+    public void onPostInsert(PostInsertEvent event) {
+        learn(event, event.getPersister(), event.getId(), event.getState(), true);
+    }
+
+    @Override
+    public void onPostUpdate(PostUpdateEvent event) {
+        learn(event, event.getPersister(), event.getId(), event.getState(), false);
+    }
+
+    @Override
+    public void onPostUpsert(PostUpsertEvent event) {
+        learn(event, event.getPersister(), event.getId(), event.getState(), true);
+    }
+
+    @Override
+    public boolean requiresPostCommitHandling(EntityPersister persister) {
+        return false;
+    }
+
+    private void learn(AbstractEvent event, EntityPersister entity, Object id, Object[] state, boolean inserted) {
+        if (!guardsAreBuilt) {
+            buildGuards.run();
+            guardsAreBuilt = true;
+        }
+        if (pupils.isEmpty()) {
+            return;
+        }
+        // Hibernate 6 names no session for a stateless one.
+        var session = (SharedSessionContractImplementor) ReflectionUtils.invokeMethod(GET_SESSION, event);
+        var row = new WrittenRow(entity, id, state, inserted, session == null || session instanceof StatelessSession);
+        List<Pupil> touched =
+                pupils.stream().filter(pupil -> pupil.key().isTouchedBy(row)).toList();
+        if (touched.isEmpty()) {
+            return;
+        }
+        if (session != null && session.isTransactionInProgress()) {
+            learn(row, touched, Objects.requireNonNull(open.get(session.getTransactionCoordinator(), this::observe)));
+        } else {
+            learnAtOnce(row, touched);
+        }
+    }
+
+    private static void learn(WrittenRow row, List<Pupil> touched, PendingWrites writes) {
+        for (Pupil pupil : touched) {
+            Write write = writes.to(pupil.guard());
+            try {
+                pupil.key().learn(row, write);
+            } catch (RuntimeException unreadable) {
+                // Only the type: the message may quote the key.
+                LOG.warn("Could not read " + pupil.key() + " from a written row: " + unreadable.getClass());
+                write.addUnknown();
+            }
+        }
+    }
+
+    private PendingWrites observe(TransactionCoordinator transaction) {
+        PendingWrites writes = new PendingWrites();
+        // Observers run after the synchronizations, any of which may flush again.
+        transaction.addObserver(new TransactionObserver() {
+            @Override
+            public void afterBegin() {}
+
+            @Override
+            public void beforeCompletion() {
+                writes.share();
+            }
+
+            @Override
+            public void afterCompletion(boolean successful, boolean delayed) {
+                open.invalidate(transaction);
+                transaction.removeObserver(this);
+                writes.close();
+            }
+        });
+        return writes;
+    }
+
+    /** With no transaction to observe, the commit may come at any moment, or as late as Spring's transaction ends. */
+    private static void learnAtOnce(WrittenRow row, List<Pupil> touched) {
+        try (WriteScope scope = WriteScope.join()) {
+            learn(row, touched, scope.writes());
+            scope.writes().share();
+        }
+    }
+}

@@ -1,0 +1,200 @@
+package dev.bloomguard.dataaccess;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.BloomGuards;
+import jakarta.persistence.Entity;
+import jakarta.persistence.GeneratedValue;
+import jakarta.persistence.Id;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.springframework.data.domain.Limit;
+import org.springframework.data.domain.Page;
+import org.springframework.data.domain.PageRequest;
+import org.springframework.data.domain.Pageable;
+import org.springframework.data.jpa.repository.JpaRepository;
+import org.springframework.data.jpa.repository.Query;
+import org.springframework.data.repository.NoRepositoryBean;
+import org.springframework.data.repository.Repository;
+
+class JpaInferenceTest {
+
+    @Entity(name = "Product")
+    static class Product {
+        @Id
+        @GeneratedValue
+        Long id;
+
+        String sku = "Ab-1";
+        String barCode = "Bc-1";
+        String name = "Anvil";
+        boolean active = true;
+    }
+
+    record Named(String name) {}
+
+    @NoRepositoryBean
+    interface Lookups<T, I> extends Repository<T, I> {
+        @BloomGuarded
+        boolean existsById(I id);
+    }
+
+    interface OtherProducts extends Lookups<Product, Long> {
+        @BloomGuarded
+        Optional<Product> findBySkuIgnoreCase(String sku);
+    }
+
+    interface Products extends JpaRepository<Product, Long> {
+        @Override
+        @BloomGuarded
+        Optional<Product> findById(Long id);
+
+        @Override
+        @BloomGuarded
+        List<Product> findAllById(Iterable<Long> ids);
+
+        @BloomGuarded
+        Optional<Product> findBySku(String sku);
+
+        @BloomGuarded
+        List<Product> findBySkuIn(Collection<String> skus);
+
+        @BloomGuarded
+        Product findBySkuAndActiveTrue(String sku);
+
+        @BloomGuarded
+        List<Product> findByActiveAndNameLikeAndSku(boolean active, String name, String sku);
+
+        @BloomGuarded
+        long countBySku(String sku);
+
+        @BloomGuarded
+        boolean existsBySku(String sku);
+
+        @BloomGuarded
+        List<Product> findTop3BySkuOrderByNameDesc(String sku);
+
+        @BloomGuarded
+        Page<Product> findBySku(String sku, Pageable page);
+
+        @BloomGuarded
+        List<Product> readBySku(Limit limit, String sku);
+
+        @BloomGuarded
+        <T> Optional<T> findBySku(String sku, Class<T> projection);
+
+        @BloomGuarded(key = "#barCode")
+        Optional<Product> findByNameAndBarCode(String name, String barCode);
+
+        @BloomGuarded("names")
+        @Query("select p from Product p where p.name = ?1 and p.active")
+        Optional<Product> onSale(String name);
+
+        @BloomGuarded("names")
+        Optional<Product> findByNameIgnoreCase(String name);
+    }
+
+    private static JpaApp app;
+    private static Products products;
+    private static OtherProducts others;
+    private static long id;
+
+    @BeforeAll
+    static void start() {
+        app = JpaApp.start(
+                JpaApp.nestedIn(JpaInferenceTest.class),
+                "bloom-guard.guards.names.entity=product",
+                "bloom-guard.guards.names.attribute=name");
+        products = app.bean(Products.class);
+        others = app.bean(OtherProducts.class);
+        id = products.save(new Product()).id;
+    }
+
+    @AfterAll
+    static void stop() {
+        app.close();
+    }
+
+    @Test
+    void guardsAreNamedForEntityAndAttribute() {
+        assertThat(app.bean(BloomGuards.class).all())
+                .extracting(BloomGuard::name)
+                .containsExactlyInAnyOrder("product-id", "product-sku", "product-bar-code", "names");
+    }
+
+    @Test
+    void lookupsById() {
+        assertThat(products.findById(id)).isPresent();
+        assertThat(others.existsById(id)).isTrue();
+        assertThat(products.findAllById(List.of(-1L, id))).hasSize(1);
+
+        assertThat(app.withoutSql(() -> products.findById(-1L))).isEmpty();
+        assertThat(app.withoutSql(() -> others.existsById(-1L))).isFalse();
+        assertThat(app.withoutSql(() -> products.findAllById(List.of(-1L, -2L))))
+                .isEmpty();
+    }
+
+    @Test
+    void derivedQueriesFindWhatExists() {
+        assertThat(products.findBySku("Ab-1")).isPresent();
+        assertThat(products.findBySkuIn(List.of("no", "Ab-1"))).hasSize(1);
+        assertThat(products.findBySkuAndActiveTrue("Ab-1")).isNotNull();
+        assertThat(products.findByActiveAndNameLikeAndSku(true, "A%", "Ab-1")).hasSize(1);
+        assertThat(products.countBySku("Ab-1")).isOne();
+        assertThat(products.existsBySku("Ab-1")).isTrue();
+        assertThat(products.findTop3BySkuOrderByNameDesc("Ab-1")).hasSize(1);
+        assertThat(products.findBySku("Ab-1", PageRequest.of(0, 5))).hasSize(1);
+        assertThat(products.readBySku(Limit.of(1), "Ab-1")).hasSize(1);
+        assertThat(products.findBySku("Ab-1", Named.class)).contains(new Named("Anvil"));
+        assertThat(products.findByNameAndBarCode("Anvil", "Bc-1")).isPresent();
+    }
+
+    @Test
+    void derivedQueriesRejectWhatDoesNot() {
+        app.withoutSql(() -> {
+            assertThat(products.findBySku("no")).isEmpty();
+            assertThat(products.findBySkuIn(List.of("no", "nor"))).isEmpty();
+            assertThat(products.findBySkuAndActiveTrue("no")).isNull();
+            assertThat(products.findByActiveAndNameLikeAndSku(true, "A%", "no")).isEmpty();
+            assertThat(products.countBySku("no")).isZero();
+            assertThat(products.existsBySku("no")).isFalse();
+            assertThat(products.findTop3BySkuOrderByNameDesc("no")).isEmpty();
+            assertThat(products.findBySku("no", PageRequest.of(0, 5))).isEmpty();
+            assertThat(products.readBySku(Limit.of(1), "no")).isEmpty();
+            assertThat(products.findBySku("no", Named.class)).isEmpty();
+            assertThat(products.findByNameAndBarCode("Anvil", "no")).isEmpty();
+            return null;
+        });
+    }
+
+    @Test
+    void oneGuardServesMethodsThatIgnoreCaseAndMethodsThatDoNot() {
+        assertThat(others.findBySkuIgnoreCase("aB-1")).isPresent();
+        assertThat(products.findBySku("aB-1")).isEmpty();
+        assertThat(app.withoutSql(() -> others.findBySkuIgnoreCase("no"))).isEmpty();
+    }
+
+    @Test
+    void aNamedGuardLearnsItsEntityAndAttribute() {
+        assertThat(products.onSale("Anvil")).isPresent();
+        assertThat(products.findByNameIgnoreCase("ANVIL")).isPresent();
+        assertThat(app.withoutSql(() -> products.onSale("Tongs"))).isEmpty();
+    }
+
+    @Test
+    void aNullArgumentFindsRowsWithoutTheKey() {
+        Product bare = new Product();
+        bare.sku = null;
+        bare.name = bare.barCode = "bare";
+        products.save(bare);
+
+        assertThat(products.findBySku(null)).isPresent();
+        assertThat(app.guard("product-sku").status().rejecting()).isTrue();
+    }
+}
