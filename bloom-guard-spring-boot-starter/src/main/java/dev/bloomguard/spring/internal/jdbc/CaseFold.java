@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class CaseFold implements Fold {
 
+    /** MySQL's case tables date from before it had a capital of its own. */
+    private static final int LUNATE_SIGMA = 0x3F2;
+
     @Override
     public @Nullable String apply(String text) {
         if (isAscii(text)) {
@@ -21,7 +24,9 @@ final class CaseFold implements Fold {
                 return null;
             }
             // One character at a time, so that no neighbour has a say. Lower case first, for the capital sharp s.
-            String upper = Character.toString(Character.toLowerCase(c)).toUpperCase(Locale.ROOT);
+            int lower = Character.toLowerCase(c);
+            String upper =
+                    Character.toString(lower == LUNATE_SIGMA ? 'σ' : lower).toUpperCase(Locale.ROOT);
             Normalizer.normalize(upper, Normalizer.Form.NFD)
                     .codePoints()
                     .filter(part -> !isAccent(part))
@@ -41,7 +46,7 @@ final class CaseFold implements Fold {
         return c < 0x1F000 && !Character.isDefined(c);
     }
 
-    static boolean isAccent(int c) {
+    private static boolean isAccent(int c) {
         return c >= 0x300 && c <= 0x36F;
     }
 

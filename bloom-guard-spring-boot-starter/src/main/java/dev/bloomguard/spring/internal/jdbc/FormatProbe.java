@@ -22,7 +22,7 @@ final class FormatProbe {
 
     KeyFormat format() throws SQLException {
         List<KeyFormat> formats = new ArrayList<>();
-        for (Column column : session.select(noRowsOf("*"), rows -> Column.allOf(rows, session.dialect()))) {
+        for (Column column : session.select(query.noRowsOf("*"), rows -> Column.allOf(rows, session.dialect()))) {
             formats.add(format(column));
         }
         return formats.size() == 1 ? formats.get(0) : KeyFormat.composite(formats);
@@ -131,17 +131,13 @@ final class FormatProbe {
 
     /** A union gives the literal the column's type and collation. */
     private boolean equal(Column column, String stored, String asked) throws SQLException {
-        String values = noRowsOf(session.quoted(column.label()) + " v") + " union all select '" + stored + "'";
+        String values = query.noRowsOf(session.quoted(column.label()) + " v") + " union all select '" + stored + "'";
         return session.text("select case when v = '" + asked + "' then 'y' end from (" + values + ") p")
                 .equals("y");
     }
 
     private String noRowsOf(Column column) throws SQLException {
-        return noRowsOf(session.quoted(column.label()));
-    }
-
-    private String noRowsOf(String columns) {
-        return "select " + columns + " from " + query.asTable() + " where 1 = 0";
+        return query.noRowsOf(session.quoted(column.label()));
     }
 
     private static UnknownComparisonException unknownType(Column column) {

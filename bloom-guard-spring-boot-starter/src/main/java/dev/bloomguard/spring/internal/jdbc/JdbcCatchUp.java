@@ -61,9 +61,7 @@ public final class JdbcCatchUp implements KeySource {
     private Progress begin(Session session, SqlText text) throws SQLException {
         Instant start = clock.instant();
         List<Column> columns = session.select(
-                "select * from " + text.asTable() + " where 1 = 0",
-                rows -> Column.allOf(rows, session.dialect()),
-                LocalDateTime.ofInstant(start, UTC));
+                text.noRowsOf("*"), rows -> Column.allOf(rows, session.dialect()), LocalDateTime.ofInstant(start, UTC));
         Column stamp = columns.get(columns.size() - 1);
         if (columns.size() < 2 || !(isZoned(stamp) || stamp.kind() == Column.Kind.LOCAL_TIME_STAMP)) {
             throw query.invalid(

@@ -48,9 +48,11 @@ public final class JdbcKeySource implements KeySource {
 
     @Override
     public void forEach(Consumer<Object> sink) throws SQLException {
-        query.run(
-                timing.longWait(),
-                (session, text) -> session.scan(text.statement(), rows -> stream(rows, session.dialect(), sink)));
+        query.run(timing.longWait(), (session, text) -> {
+            // Refuses anything but a select, which some drivers would run.
+            session.finds(text.noRowsOf("*"));
+            return session.scan(text.statement(), rows -> stream(rows, session.dialect(), sink));
+        });
     }
 
     /**

@@ -42,6 +42,11 @@ record SqlText(String statement, int parameters, boolean several) {
         return "(" + statement + "\n) k";
     }
 
+    /** Selects from the statement's result without reading a row. */
+    String noRowsOf(String columns) {
+        return "select " + columns + " from " + asTable() + " where 1 = 0";
+    }
+
     private static String escaped(char quote) {
         return quote + "(?:[^\\\\" + quote + "]++|\\\\.)*+" + quote;
     }

@@ -15,8 +15,11 @@ enum ValueFormat implements KeyFormat {
             if (key instanceof Boolean flag) {
                 return KeyFormat.number().hashLong(flag ? 1 : 0);
             }
-            // MySQL's booleans are numbers, and are scanned as such.
-            return key instanceof Number ? KeyFormat.number().hash(key) : CANNOT_TELL;
+            // MySQL's booleans are numbers, and H2 reads every number but 0 as true.
+            long number = key instanceof Number ? KeyFormat.number().hash(key) : CANNOT_TELL;
+            return number == CANNOT_TELL
+                    ? CANNOT_TELL
+                    : hash(number != KeyFormat.number().hashLong(0));
         }
     },
 
