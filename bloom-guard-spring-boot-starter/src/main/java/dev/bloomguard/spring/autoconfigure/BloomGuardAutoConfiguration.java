@@ -21,6 +21,7 @@ import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
@@ -96,7 +97,9 @@ public final class BloomGuardAutoConfiguration {
             };
         }
 
+        /** Under lazy initialisation, nothing else may have asked for the migrations yet. */
         @Bean
+        @DependsOnDatabaseInitialization
         WarmUp bloomGuardWarmUp(GuardRegistry registry, ApplicationContext context) {
             return new WarmUp(registry, context);
         }

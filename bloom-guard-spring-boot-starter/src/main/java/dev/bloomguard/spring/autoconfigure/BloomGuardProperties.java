@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.autoconfigure;
 
+import dev.bloomguard.sharing.WhenCutOff;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
@@ -31,12 +32,6 @@ public record BloomGuardProperties(
         AUTO,
         REDIS,
         NONE
-    }
-
-    /** What a write does when Redis has not acknowledged its keys. */
-    public enum WhenCutOff {
-        ACCEPT_WRITES,
-        REFUSE_WRITES
     }
 
     /**

@@ -10,9 +10,10 @@ import dev.bloomguard.spring.internal.jdbc.FormatChoice;
 import dev.bloomguard.spring.internal.jdbc.JdbcCatchUp;
 import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -79,19 +80,22 @@ final class ConfiguredGuards implements GuardFactory {
                             + " key-source. If it is meant to be an inferred guard, check the spelling of its name.",
                     null);
         }
-        settings.text(it -> it.catchUp().query())
-                .ifPresent(recent -> builder.catchUp(
-                        new JdbcCatchUp(name, dataSource(settings, entity), recent, settings.overlap()),
-                        settings.catchUpEvery()));
+        Optional<Supplier<KeySource>> catchUp = settings.text(it -> it.catchUp().query())
+                .map(recent -> () -> new JdbcCatchUp(name, dataSource(settings, entity), recent, settings.overlap()));
+        catchUp.ifPresent(recent -> builder.catchUp(recent.get(), settings.catchUpEvery()));
+        Callable<?> check = () -> {
+            if (catchUp.isPresent()) {
+                // A catch-up's first run reads no keys. This one is a spare, so the guard's keeps its place.
+                catchUp.get().get().forEach(key -> {});
+            }
+            return source.keyFormat();
+        };
         // A KeySource bean may read any of the databases.
-        sharing.apply(
-                builder,
-                name,
-                () -> bean.isEmpty()
-                        ? List.of(dataSource(settings, entity))
-                        : beans.getBeanProvider(DataSource.class).stream().toList());
+        DataSource database = bean.isEmpty() ? dataSource(settings, entity) : null;
+        sharing.apply(builder, name, database);
         try {
-            return new RegisteredGuard(builder.keys(source).build(), source, settings.blocksReadiness(), entity);
+            return new RegisteredGuard(
+                    builder.keys(source).build(), check, database, settings.blocksReadiness(), entity);
         } catch (IllegalArgumentException invalid) {
             throw settings.invalid(String.valueOf(invalid.getMessage()), null);
         }

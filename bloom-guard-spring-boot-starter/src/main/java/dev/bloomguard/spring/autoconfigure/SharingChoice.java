@@ -4,7 +4,6 @@ import dev.bloomguard.BloomGuard;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -36,18 +35,17 @@ final class SharingChoice {
         return ClassUtils.isPresent(REDISSON, loader) ? ClassUtils.resolveClassName(REDISSON, loader) : null;
     }
 
-    void apply(BloomGuard.Builder builder, String name, Supplier<List<DataSource>> databases) {
+    void apply(BloomGuard.Builder builder, String name, @Nullable DataSource database) {
         if (properties.sharing() == BloomGuardProperties.Sharing.NONE) {
             return;
         }
         Class<?> redisson = redissonType();
         if (redisson != null && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, redisson).length > 0) {
-            throw new IllegalStateException(
-                    "Sharing through Redis is not available yet. Set bloom-guard.sharing=none.");
+            builder.sharing(RedissonSharing.of(properties.redis(), beans));
         } else if (properties.sharing() == BloomGuardProperties.Sharing.REDIS) {
             throw new IllegalStateException("bloom-guard.sharing is redis, but there is no RedissonClient bean. Define"
                     + " one, for example by adding org.redisson:redisson-spring-boot-starter.");
-        } else if (!areEmbedded(databases.get())) {
+        } else if (!isAlone(database)) {
             throw new IllegalStateException(
                     "Guard '" + name + "' cannot tell whether this application runs as more than"
                             + " one instance, and without sharing one instance would reject another's new rows. Either define a"
@@ -56,7 +54,11 @@ final class SharingChoice {
         }
     }
 
-    private static boolean areEmbedded(List<DataSource> databases) {
+    /** If the guard's database is not known, all of them must be embedded. */
+    private boolean isAlone(@Nullable DataSource database) {
+        List<DataSource> databases = database != null
+                ? List.of(database)
+                : beans.getBeanProvider(DataSource.class).stream().toList();
         return !databases.isEmpty() && databases.stream().allMatch(SharingChoice::isEmbedded);
     }
 

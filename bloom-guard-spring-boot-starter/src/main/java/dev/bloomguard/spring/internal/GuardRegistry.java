@@ -39,7 +39,7 @@ public final class GuardRegistry implements BloomGuards, AutoCloseable {
     @Override
     public void add(String name, @Nullable Object key) {
         RegisteredGuard guard = named(name);
-        try (WriteScope scope = WriteScope.join()) {
+        try (WriteScope scope = WriteScope.join(List.of(guard))) {
             scope.writes().add(guard.access(), key);
             scope.beforeWrite();
         }

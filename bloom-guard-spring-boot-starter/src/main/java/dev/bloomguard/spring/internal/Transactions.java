@@ -1,5 +1,10 @@
 package dev.bloomguard.spring.internal;
 
+import java.sql.Connection;
+import java.sql.SQLException;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.datasource.DataSourceUtils;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 
@@ -17,6 +22,24 @@ public final class Transactions {
         return PRESENT
                 && TransactionSynchronizationManager.isActualTransactionActive()
                 && TransactionSynchronizationManager.isSynchronizationActive();
+    }
+
+    /** With two data sources, a write to the other one commits by itself. A database that is not known is assumed in. */
+    static boolean covers(@Nullable DataSource database) {
+        if (database == null) {
+            return true;
+        }
+        if (!TransactionSynchronizationManager.hasResource(database)) {
+            return false;
+        }
+        Connection bound = DataSourceUtils.getConnection(database);
+        try {
+            return !bound.getAutoCommit();
+        } catch (SQLException broken) {
+            return false;
+        } finally {
+            DataSourceUtils.releaseConnection(bound, database);
+        }
     }
 
     public static boolean isReadWrite() {

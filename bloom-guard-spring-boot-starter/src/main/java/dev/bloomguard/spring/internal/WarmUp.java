@@ -51,7 +51,7 @@ public final class WarmUp implements SmartInitializingSingleton, ApplicationList
         List<RegisteredGuard> guards = registry.beginWarmUp();
         List<RegisteredGuard> background =
                 guards.stream().filter(guard -> !guard.blocksReadiness()).toList();
-        await(background, guard -> probes.submit(guard.source()::keyFormat), PROBE_WAIT);
+        await(background, guard -> probes.submit(guard.sourceCheck()), PROBE_WAIT);
         // Scans run one at a time, so those that readiness waits for go first.
         await(guards.stream().filter(RegisteredGuard::blocksReadiness).toList(), WarmUp::scan, SCAN_WAIT);
         for (RegisteredGuard guard : background) {

@@ -1,11 +1,21 @@
 package dev.bloomguard.spring.internal;
 
+import java.util.List;
+
 /** One call's way to add keys: as a part of the current transaction, or on its own. */
 public interface WriteScope extends AutoCloseable {
 
     /** Joins the current transaction, if there is one. */
     static WriteScope join() {
         return Transactions.isActive() ? TransactionWrites.current().join() : alone();
+    }
+
+    /** The same, but only if that transaction is what commits the rows of these guards. */
+    static WriteScope join(List<RegisteredGuard> guards) {
+        return Transactions.isActive()
+                        && guards.stream().map(RegisteredGuard::database).allMatch(Transactions::covers)
+                ? join()
+                : alone();
     }
 
     /** For a write that may commit at any moment, whatever the current transaction does. */

@@ -32,7 +32,7 @@ final class AddingCall {
     }
 
     private static @Nullable Object run(Additions additions, MethodInvocation call) throws Throwable {
-        try (Additions.Call adding = additions.begin(WriteScope.join(), call.getArguments())) {
+        try (Additions.Call adding = additions.begin(WriteScope.join(additions.guards()), call.getArguments())) {
             adding.beforeWrite();
             Object result = call.proceed();
             adding.addResult(result);

@@ -3,6 +3,7 @@ package dev.bloomguard.spring.internal.aop;
 import dev.bloomguard.internal.GuardAccess;
 import dev.bloomguard.spring.internal.ManyKeys;
 import dev.bloomguard.spring.internal.PendingWrites;
+import dev.bloomguard.spring.internal.RegisteredGuard;
 import dev.bloomguard.spring.internal.WriteScope;
 import java.util.List;
 import java.util.Objects;
@@ -16,13 +17,24 @@ final class Additions {
 
     private final List<Addition> ofArguments;
     private final List<Addition> ofResult;
+    private final List<RegisteredGuard> guards;
 
     Additions(List<Addition> all) {
+        guards = all.stream().map(Addition::registered).toList();
         ofArguments = all.stream().filter(it -> !it.key().usesResult()).toList();
         ofResult = all.stream().filter(it -> it.key().usesResult()).toList();
     }
 
-    record Addition(GuardAccess guard, KeyExpression key) {}
+    record Addition(RegisteredGuard registered, KeyExpression key) {
+
+        GuardAccess guard() {
+            return registered.access();
+        }
+    }
+
+    List<RegisteredGuard> guards() {
+        return guards;
+    }
 
     /** Begins the writes, and adds the keys that the arguments hold already. */
     Call begin(WriteScope scope, @Nullable Object[] arguments) {

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.SortedSet;
 import java.util.TreeSet;
 import org.aopalliance.intercept.MethodInvocation;
@@ -111,10 +112,10 @@ final class BatchLookup {
 
         @Override
         public void found(@Nullable Object value) {
-            if (passed + open == 0 && !suspects.isEmpty()) {
-                guard.found(suspects.stream().mapToLong(Suspect::hash).toArray());
-            } else if (value instanceof Map<?, ?> rows) {
+            if (value instanceof Map<?, ?> rows) {
                 suspects.stream().filter(it -> hasRow(rows, it.key())).forEach(it -> guard.found(it.hash()));
+            } else if (passed + open == 0 && !suspects.isEmpty() && !holdsOnlyBlanks(value)) {
+                guard.found(suspects.stream().mapToLong(Suspect::hash).toArray());
             }
         }
 
@@ -126,15 +127,24 @@ final class BatchLookup {
         }
     }
 
-    /** A map may hold a blank for each key that it did not find. */
     private static boolean hasRow(Map<?, ?> rows, @Nullable Object key) {
         try {
-            Object row = rows.get(key);
-            return !ObjectUtils.isEmpty(row)
-                    && !row.equals(false)
-                    && !(row instanceof Number count && count.doubleValue() == 0);
+            return key != null && !isBlank(rows.get(key));
         } catch (ClassCastException keyedByAnotherType) {
             return false;
         }
+    }
+
+    private static boolean holdsOnlyBlanks(@Nullable Object value) {
+        return (value instanceof Collection
+                        || (value != null && value.getClass().isArray()))
+                && ManyKeys.listOf(value).stream().allMatch(BatchLookup::isBlank);
+    }
+
+    /** A result may hold a blank for each key that was not found. */
+    private static boolean isBlank(@Nullable Object row) {
+        return ObjectUtils.isEmpty(row)
+                || Objects.equals(row, false)
+                || (row instanceof Number count && count.doubleValue() == 0);
     }
 }

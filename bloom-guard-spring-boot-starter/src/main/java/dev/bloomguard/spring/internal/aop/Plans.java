@@ -121,7 +121,7 @@ public final class Plans {
     private Additions.Addition planAddition(AnnotatedMethod<BloomAdd> method) {
         refuseSuspending(method);
         return new Additions.Addition(
-                registry().named(method.annotation().value().strip()).access(),
+                registry().named(method.annotation().value().strip()),
                 KeyExpression.of(method.annotation().key(), method, AddingCall.valueType(method.returnType()), beans));
     }
 

@@ -1,0 +1,89 @@
+package dev.bloomguard.spring;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.KeySource;
+import dev.bloomguard.sharing.internal.Membership;
+import dev.bloomguard.spring.internal.EntitySource;
+import dev.bloomguard.spring.internal.GuardFactory;
+import dev.bloomguard.spring.internal.RegisteredGuard;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import javax.sql.DataSource;
+import reactor.core.scheduler.Schedulers;
+
+/** Builds real guards whose sharing only notes when keys are sent and waited for, which Redis would not show. */
+final class RecordedSharing implements GuardFactory {
+
+    final List<String> events = new CopyOnWriteArrayList<>();
+    volatile boolean refusing;
+    volatile boolean closedWithOpenWrites;
+    private final DataSource database;
+
+    RecordedSharing(DataSource database) {
+        this.database = database;
+    }
+
+    @Override
+    public Set<String> names() {
+        return Set.of("users", "names");
+    }
+
+    @Override
+    public RegisteredGuard create(String name, EntitySource inferred) {
+        KeySource none = sink -> {};
+        BloomGuard guard = BloomGuard.builder(name)
+                .keys(none)
+                .errorRate(1e-9)
+                .expectedKeys(1000)
+                .audit(0, 1)
+                .sharing(learner -> new Member(name))
+                .build();
+        return new RegisteredGuard(guard, none::keyFormat, database, true, null);
+    }
+
+    private final class Member implements Membership {
+
+        private final String name;
+
+        Member(String name) {
+            this.name = name;
+        }
+
+        @Override
+        public Delivery publish(long[] hashes) {
+            events.add("send " + hashes.length + " " + name);
+            return () -> {
+                events.add(Schedulers.isInNonBlockingThread() ? "wait on an event loop" : "wait");
+                if (refusing) {
+                    throw new IllegalStateException("refused");
+                }
+            };
+        }
+
+        @Override
+        public void close(boolean writesAreOpen) {
+            if (writesAreOpen) {
+                closedWithOpenWrites = true;
+            }
+        }
+
+        @Override
+        public long beginScan() {
+            return 0;
+        }
+
+        @Override
+        public boolean confirms(long generation, boolean mayWait) {
+            return true;
+        }
+
+        @Override
+        public String doubt(long generation) {
+            return null;
+        }
+
+        @Override
+        public void rebuildEverywhere() {}
+    }
+}
