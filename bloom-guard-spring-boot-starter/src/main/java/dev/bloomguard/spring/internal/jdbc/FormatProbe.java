@@ -102,13 +102,12 @@ final class FormatProbe {
     private Fold mysqlFold(Column column) throws SQLException {
         String name = session.text("select collation((" + noRowsOf(column) + "))");
         MysqlCollation collation = new MysqlCollation(name);
-        if (collation.isBinary()) {
-            return plain(true);
-        }
-        if (!collation.isLearnable()) {
+        if (!collation.isBinary() && !collation.isLearnable()) {
             throw new UnknownComparisonException(column, "its collation is " + name);
         }
-        return collation.learn(session, ignoringCase);
+        Fold fold = collation.isBinary() ? plain(true) : collation.learn(session, ignoringCase);
+        boolean mariaDb = session.database().getDatabaseProductVersion().contains("MariaDB");
+        return ignoringCase && !mariaDb ? MysqlCollation.withoutGrowingLetters(fold) : fold;
     }
 
     private Fold probedFold(Column column) throws SQLException {

@@ -13,6 +13,7 @@ import java.util.stream.IntStream;
 /** A collation of MySQL or MariaDB. Those for one language are left out: their contractions cannot be listed. */
 record MysqlCollation(String name) {
 
+    private static final int THREE_BYTES = 0x800;
     private static final String CHARSET = "(utf8|utf8mb3|utf8mb4|ucs2|utf16|utf32|latin1|ascii)";
     private static final Pattern BINARY = Pattern.compile(CHARSET + "(_nopad|_0900)?_bin");
     private static final Pattern BY_CHARACTER = Pattern.compile(
@@ -47,6 +48,16 @@ record MysqlCollation(String name) {
             LEARNED.put(key, fold);
         }
         return fold;
+    }
+
+    /** MySQL's {@code upper} and {@code lower} cut a text short when a letter's other case takes more bytes. */
+    static Fold withoutGrowingLetters(Fold fold) {
+        return new Fold.Named(
+                fold.id() + "+mysql", text -> text.chars().anyMatch(MysqlCollation::grows) ? null : fold.apply(text));
+    }
+
+    private static boolean grows(int c) {
+        return c < THREE_BYTES && Math.max(Character.toUpperCase(c), Character.toLowerCase(c)) >= THREE_BYTES;
     }
 
     private boolean hasContractions() {

@@ -3,6 +3,7 @@ package dev.bloomguard.spring.internal.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bloomguard.BloomGuard;
+import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.testservers.MariaDb;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -184,6 +185,13 @@ class MysqlCollationTest {
             }
             assertThat(ids).doesNotHaveDuplicates();
         }
+    }
+
+    @Test
+    void lettersThatMysqlCutsOffInUpperCaseGoThrough() {
+        KeyFormat format = new TextFormat(MysqlCollation.withoutGrowingLetters(new CaseFold()));
+        assertThat(format.hash("abɐ")).isEqualTo(KeyFormat.CANNOT_TELL);
+        assertThat(format.hash("abé")).isEqualTo(format.hash("ABÉ")).isNotEqualTo(KeyFormat.CANNOT_TELL);
     }
 
     @Test
