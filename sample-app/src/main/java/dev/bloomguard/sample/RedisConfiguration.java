@@ -16,6 +16,7 @@ class RedisConfiguration {
     @Bean(destroyMethod = "shutdown")
     RedissonClient redisson(@Value("${sample.redis}") String address) {
         Config config = new Config();
+        config.setLazyInitialization(true); // Start even while Redis is down: the guard then passes every lookup.
         config.useSingleServer().setAddress(address);
         return Redisson.create(config);
     }

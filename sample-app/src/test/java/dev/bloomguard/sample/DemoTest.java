@@ -41,4 +41,11 @@ class DemoTest {
         assertThat(answer.status()).isEqualTo(400);
         assertThat(answer.text("detail")).startsWith(message);
     }
+
+    @Test
+    void actuatorShowsTheGuard() {
+        assertThat(sample.page("/actuator/bloomguard")).contains("product-sku");
+        assertThat(sample.page("/actuator/health")).contains("product-sku");
+        assertThat(sample.page("/actuator/prometheus")).contains("bloomguard_lookups_total{name=\"product-sku\"");
+    }
 }

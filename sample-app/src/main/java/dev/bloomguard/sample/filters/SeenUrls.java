@@ -3,10 +3,12 @@ package dev.bloomguard.sample.filters;
 import dev.bloomguard.filter.BloomFilter;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.stereotype.Service;
 
 /** De-duplicates a crawler's URLs. None is crawled twice; the price is that up to one new URL in 1,000 is skipped. */
 @Service
+@Lazy
 class SeenUrls {
     private final BloomFilter seen;
 

@@ -2,12 +2,14 @@ package dev.bloomguard.sample.filters;
 
 import dev.bloomguard.filter.BloomFilter;
 import java.util.Locale;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.dao.DuplicateKeyException;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Service;
 
 /** Answers "is this user name free?" at each keystroke. Only a "maybe taken" costs a query. */
 @Service
+@Lazy
 class UserNames {
     private final JdbcClient jdbc;
     private final BloomFilter taken;
