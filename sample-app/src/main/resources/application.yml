@@ -21,5 +21,3 @@ spring:
 management:
   endpoints.web.exposure.include: bloomguard,health,prometheus
   endpoint.health.show-details: always
-
-bloom-guard.guards.product-sku.query: select sku from product
