@@ -1,0 +1,2 @@
+create table account (id bigint primary key, owner varchar(40));
+insert into account values (1, 'current owner');

@@ -1,0 +1,44 @@
+package com.example.shop;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bloomguard.testservers.Database;
+import dev.bloomguard.testservers.Postgres;
+import org.junit.jupiter.api.Test;
+import org.springframework.boot.SpringBootVersion;
+
+class FirstRunTest {
+
+    @Test
+    void theStarterLeavesTheBootVersionToTheApplication() {
+        assertThat(SpringBootVersion.getVersion()).isEqualTo(System.getProperty("expected.boot.version"));
+    }
+
+    @Test
+    void anEmbeddedDatabaseNeedsNoProperty() {
+        try (Shop shop = new Shop(Shop.embedded().run())) {
+            shop.products().save(new Product("kettle"));
+
+            shop.assertRejects();
+            shop.assertFinds("kettle");
+        }
+    }
+
+    @Test
+    void anExistingDatabaseNeedsOneProperty() {
+        Database database = Postgres.shared().newDatabase();
+        try (Shop unguarded = new Shop(Shop.on(database).run("--bloom-guard.enabled=false"))) {
+            unguarded.products().save(new Product("old"));
+        }
+        try (Shop shop = new Shop(Shop.on(database).run("--bloom-guard.sharing=none"))) {
+            Product product = shop.products().save(new Product("new"));
+            shop.assertRejects();
+            shop.assertFinds("old");
+            shop.assertFinds("new");
+
+            product.setSku("renamed");
+            shop.products().save(product);
+            shop.assertFinds("renamed");
+        }
+    }
+}
