@@ -47,8 +47,8 @@ record BitmapLayout(long capacity, double errorRate, int shards, int blocks, int
                 && 8.0 * sectors * sectorBytes / maxLoad(sectors, sectorBytes, errorRate) > 1.09 * classicBits) {
             sectorBytes++;
         }
-        // The formula gives the mean over all filters of this size. The margin keeps a given one under it too.
-        double withMargin = capacity * 1.002 + 3 * Math.sqrt((double) capacity);
+        // The formula gives the mean over all filters of this size. The margin keeps a given one measurably under it.
+        double withMargin = capacity * 1.01 + 3 * Math.sqrt((double) capacity);
         double allBlocks = Math.ceil(withMargin / maxLoad(sectors, sectorBytes, errorRate));
         int blockBytes = sectors * sectorBytes;
 

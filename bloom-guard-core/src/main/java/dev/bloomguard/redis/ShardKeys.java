@@ -22,6 +22,9 @@ final class ShardKeys {
 
     private static final int SLOTS = 16_384;
 
+    /** It visits every sixteenth, in an order that spreads even the first few. */
+    private static final int STEP = 7;
+
     private final String name;
     private final Map<Integer, String> prefixes = new ConcurrentHashMap<>();
 
@@ -60,7 +63,7 @@ final class ShardKeys {
     }
 
     private String prefix(int group) {
-        int sixteenth = Math.floorMod(name.hashCode() + group, GROUPS_PER_RUN);
+        int sixteenth = Math.floorMod(name.hashCode() + STEP * group, GROUPS_PER_RUN);
         for (int attempt = 0; ; attempt++) {
             String tag = Integer.toHexString(name.hashCode()) + "." + group + "." + attempt;
             if (CRC16.crc16(tag.getBytes(US_ASCII)) % SLOTS * GROUPS_PER_RUN / SLOTS == sixteenth) {

@@ -13,7 +13,7 @@ import org.redisson.config.Config;
 final class Experiments {
 
     /** A busy machine must make a run slow, not make it fail. */
-    private static final int TIMEOUT_MILLIS = 120_000;
+    static final int TIMEOUT_MILLIS = 120_000;
 
     private Experiments() {}
 

@@ -19,14 +19,15 @@ public final class FiveNodeCluster {
 
     private static final int KEYS = 173_070;
     private static final double ERROR_RATE = 0.001;
-    private static final int PROBES = 1_000_000;
+    private static final int PROBES = 500_000;
+    private static final int SINGLES = 20_000;
 
     private FiveNodeCluster() {}
 
     public static void main(String[] args) {
         try (RedisCluster cluster = RedisCluster.start(5)) {
             Config config = new Config();
-            config.useClusterServers().setNodeAddresses(cluster.addresses());
+            config.useClusterServers().setTimeout(Experiments.TIMEOUT_MILLIS).setNodeAddresses(cluster.addresses());
             RedissonClient redisson = Redisson.create(config);
             try {
                 measure(cluster, redisson);
@@ -39,8 +40,9 @@ public final class FiveNodeCluster {
     private static void measure(RedisCluster cluster, RedissonClient redisson) {
         List<String> keys = urls(0, KEYS);
         BloomFilter filter = RedisBloomFilters.bitmap(redisson, "singles", KEYS, ERROR_RATE);
-        double singleAdds = seconds(() -> keys.forEach(filter::add));
-        double singleChecks = seconds(() -> keys.forEach(filter::mightContain));
+        filter.addAll(keys.subList(SINGLES, KEYS));
+        double singleAdds = seconds(() -> keys.subList(0, SINGLES).forEach(filter::add));
+        double singleChecks = seconds(() -> keys.subList(0, SINGLES).forEach(filter::mightContain));
         long memory = cluster.nodes().stream()
                 .mapToLong(FiveNodeCluster::memoryOfKeys)
                 .sum();
@@ -52,8 +54,8 @@ public final class FiveNodeCluster {
         long lost = KEYS - countTrue(filter.mightContainAll(keys));
         long passed = countTrue(filter.mightContainAll(urls(KEYS, PROBES)));
         print("| %,d keys on five nodes | bitmap |%n| --- | --- |", KEYS);
-        print("| add, one key a call | %.0f us a key |", 1e6 * singleAdds / KEYS);
-        print("| check, one key a call | %.0f us a key |", 1e6 * singleChecks / KEYS);
+        print("| add, one key a call | %.0f us a key |", 1e6 * singleAdds / SINGLES);
+        print("| check, one key a call | %.0f us a key |", 1e6 * singleChecks / SINGLES);
         print("| add, all in one call | %.1f us a key |", 1e6 * batchAdds / KEYS);
         print("| check, all in one call | %.1f us a key |", 1e6 * batchChecks / KEYS);
         print("| size of the shards | %d KiB |", filter.info().bytes() >> 10);

@@ -29,8 +29,8 @@ public record Layout(long blocks, int probes) {
             bestKeysPerBlock = keysPerBlock;
             probes = candidate;
         }
-        // The formula gives the mean over all filters of this size. The margin keeps a given one under it too.
-        double withMargin = keys * 1.002 + Math.sqrt((double) keys);
+        // The formula gives the mean over all filters of this size. The margin keeps a given one measurably under it.
+        double withMargin = keys * 1.008 + Math.sqrt((double) keys);
         return new Layout((long) Math.ceil(withMargin / bestKeysPerBlock), probes);
     }
 

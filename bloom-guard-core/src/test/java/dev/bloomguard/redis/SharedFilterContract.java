@@ -1,0 +1,182 @@
+package dev.bloomguard.redis;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.awaitility.Awaitility.await;
+
+import dev.bloomguard.filter.BloomFilterContract;
+import java.time.Duration;
+import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.redisson.api.RedissonClient;
+import org.redisson.api.options.KeysScanOptions;
+import org.redisson.client.codec.LongCodec;
+import org.redisson.codec.SerializationCodec;
+
+/** What both kinds of filter in Redis do. Each test touches only keys with a name of its own in them. */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+abstract class SharedFilterContract extends BloomFilterContract {
+
+    final FilterClients clients = new FilterClients();
+    RedissonClient redisson;
+    String name;
+    private String address;
+
+    /** Starts the server and returns its address. */
+    abstract String startServer();
+
+    abstract void stopServer();
+
+    abstract SharedBloomFilter open(RedissonClient client, long capacity, double errorRate);
+
+    abstract SharedBloomFilter openByName();
+
+    @Override
+    protected SharedBloomFilter create(long capacity, double errorRate) {
+        return open(redisson, capacity, errorRate);
+    }
+
+    @BeforeAll
+    void connect() {
+        address = startServer();
+        redisson = clients.to(address, config -> {});
+    }
+
+    @BeforeEach
+    void chooseAName() {
+        name = "test-" + UUID.randomUUID();
+    }
+
+    @AfterAll
+    void disconnect() {
+        clients.close();
+        stopServer();
+    }
+
+    List<String> redisKeys() {
+        return redisson.getKeys()
+                .getKeysStream(KeysScanOptions.defaults().chunkSize(1_000))
+                .filter(key -> key.contains(name))
+                .toList();
+    }
+
+    @Test
+    void clientsWithDifferentCodecsGiveTheSameAnswers() {
+        SharedBloomFilter one =
+                open(clients.to(address, config -> config.setCodec(new SerializationCodec())), 500, 0.1);
+        SharedBloomFilter other = open(clients.to(address, config -> config.setCodec(LongCodec.INSTANCE)), 500, 0.1);
+
+        one.addAll(texts("k", 500));
+        other.add(42L);
+
+        assertThat(other.mightContainAll(texts("k", 500))).containsOnly(true);
+        assertThat(one.mightContain(42)).isTrue();
+        assertThat(other.mightContainAll(texts("absent", 1_000)))
+                .isEqualTo(one.mightContainAll(texts("absent", 1_000)));
+    }
+
+    @Test
+    void opensByNameAlone() {
+        create(5_000, 0.001).add("a");
+
+        assertThat(openByName().mightContain("a")).isTrue();
+        assertThat(openByName().info().capacity()).isEqualTo(5_000);
+    }
+
+    @Test
+    void anotherCapacityIsAnErrorThatShowsBoth() {
+        create(5_000, 0.001).add("a");
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> create(6_000, 0.001))
+                .withMessageContainingAll(name, "5000", "6000");
+        assertThat(create(5_000, 0.001).mightContain("a")).isTrue();
+    }
+
+    @Test
+    void aDeletedFilterLeavesNothingAndThrows() {
+        SharedBloomFilter filter = create(100_000, 0.001);
+        filter.addAll(texts("k", 100));
+
+        openByName().delete();
+
+        assertLost(filter);
+        assertThat(redisKeys()).isEmpty();
+        filter.delete();
+    }
+
+    @Test
+    void aFilterMadeInPlaceOfALostOneIsNotTakenForIt() {
+        SharedBloomFilter old = create(1_000, 0.001);
+        old.add("secret");
+        old.delete();
+
+        SharedBloomFilter fresh = create(1_000, 0.001);
+
+        assertLost(old);
+        assertThat(fresh.add("secret")).isTrue();
+        assertLost(old);
+    }
+
+    @Test
+    void anExpiryCoversEveryRedisKeyAndOutlastsAdds() {
+        SharedBloomFilter filter = create(100_000, 0.001);
+
+        filter.expire(Duration.ofHours(1));
+        filter.addAll(texts("k", 1_000));
+
+        assertThat(redisKeys())
+                .isNotEmpty()
+                .allSatisfy(key ->
+                        assertThat(redisson.getBucket(key).remainTimeToLive()).isBetween(3_000_000L, 3_602_000L));
+    }
+
+    @Test
+    void anExpiredFilterThrows() {
+        SharedBloomFilter filter = create(100_000, 0.001);
+        filter.add("secret");
+
+        filter.expire(Duration.ofMillis(1));
+
+        await().atMost(Duration.ofMinutes(1)).until(() -> redisKeys().isEmpty());
+        assertLost(filter);
+    }
+
+    @Test
+    void anExpiryThatWouldDeleteAtOnceIsRefused() {
+        SharedBloomFilter filter = create(100, 0.001);
+
+        assertThatIllegalArgumentException().isThrownBy(() -> filter.expire(Duration.ZERO));
+        assertThatIllegalArgumentException().isThrownBy(() -> filter.expire(Duration.ofSeconds(Long.MAX_VALUE)));
+        assertThat(filter.add("a")).isTrue();
+    }
+
+    @Test
+    void aBlankNameIsRefused() {
+        name = " ";
+
+        assertThatIllegalArgumentException().isThrownBy(() -> create(100, 0.01)).withMessageContaining("blank");
+    }
+
+    void assertLost(SharedBloomFilter filter) {
+        List<Runnable> calls = List.of(
+                () -> filter.mightContain("secret"),
+                () -> filter.add("secret"),
+                () -> filter.mightContainAll(texts("k", 100)),
+                () -> filter.addAll(texts("k", 100)),
+                () -> filter.expire(Duration.ofDays(1)),
+                filter::info);
+        for (Runnable call : calls) {
+            assertThatExceptionOfType(FilterLostException.class)
+                    .isThrownBy(call::run)
+                    .withMessageContaining(name)
+                    .withMessageNotContaining("secret");
+        }
+    }
+}
