@@ -1,0 +1,94 @@
+package dev.bloomguard.spring.instances;
+
+import dev.bloomguard.GuardStatus;
+import dev.bloomguard.spring.BloomAdd;
+import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.BloomGuards;
+import dev.bloomguard.spring.autoconfigure.BloomGuardAutoConfiguration;
+import dev.bloomguard.testservers.Database;
+import dev.bloomguard.testservers.RedisServer;
+import javax.sql.DataSource;
+import org.redisson.Redisson;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.springframework.boot.Banner;
+import org.springframework.boot.WebApplicationType;
+import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
+import org.springframework.boot.autoconfigure.jdbc.DataSourceAutoConfiguration;
+import org.springframework.boot.autoconfigure.jdbc.DataSourceTransactionManagerAutoConfiguration;
+import org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration;
+import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.transaction.annotation.Transactional;
+
+/** One instance of an application, with its own pool, Redis client and filter. */
+record Instance(ConfigurableApplicationContext context, Orders orders) implements AutoCloseable {
+
+    static class Orders {
+        private final JdbcTemplate jdbc;
+
+        Orders(DataSource database) {
+            jdbc = new JdbcTemplate(database);
+        }
+
+        @Transactional
+        @BloomAdd("orders")
+        public void insert(long id) {
+            jdbc.update("insert into orders values (?)", id);
+        }
+
+        @BloomGuarded("orders")
+        public boolean exists(long id) {
+            return jdbc.queryForObject("select exists (select from orders where id = ?)", Boolean.class, id);
+        }
+    }
+
+    @Import(Orders.class)
+    @ImportAutoConfiguration({
+        DataSourceAutoConfiguration.class,
+        DataSourceTransactionManagerAutoConfiguration.class,
+        TransactionAutoConfiguration.class,
+        BloomGuardAutoConfiguration.class
+    })
+    static class Application {}
+
+    static Instance start(Database database, RedisServer redis, String... properties) {
+        Config config = new Config();
+        config.setThreads(2).setNettyThreads(2);
+        config.useSingleServer().setAddress(redis.address()).setConnectionMinimumIdleSize(1);
+        ConfigurableApplicationContext context = new SpringApplicationBuilder(Application.class)
+                .web(WebApplicationType.NONE)
+                .bannerMode(Banner.Mode.OFF)
+                .properties(
+                        "spring.datasource.url=" + database.url(),
+                        "spring.datasource.username=" + database.user(),
+                        "spring.datasource.password=" + database.password(),
+                        "bloom-guard.guards.orders.query=select id from orders",
+                        // Neither a false positive nor the audit may hide a key that a guard lacks.
+                        "bloom-guard.guards.orders.error-rate=1e-9",
+                        "bloom-guard.guards.orders.audit.one-in=0")
+                .properties(properties)
+                .initializers((GenericApplicationContext beans) -> beans.registerBean(
+                        RedissonClient.class,
+                        () -> Redisson.create(config),
+                        bean -> bean.setDestroyMethodName("shutdown")))
+                .run();
+        return new Instance(context, context.getBean(Orders.class));
+    }
+
+    boolean mightExist(long id) {
+        return context.getBean(BloomGuards.class).get("orders").mightExist(id);
+    }
+
+    GuardStatus status() {
+        return context.getBean(BloomGuards.class).get("orders").status();
+    }
+
+    @Override
+    public void close() {
+        context.close();
+    }
+}
