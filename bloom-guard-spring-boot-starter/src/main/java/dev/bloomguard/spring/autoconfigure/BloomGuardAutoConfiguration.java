@@ -24,6 +24,7 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
@@ -44,7 +45,7 @@ import org.springframework.core.type.AnnotationMetadata;
 public final class BloomGuardAutoConfiguration {
 
     /** Inside method security, and outside the cache and the transaction. */
-    private static final int GUARD_ORDER = 1000;
+    static final int GUARD_ORDER = 1000;
 
     private static final String REGISTRY = "bloomGuards";
 
@@ -56,7 +57,7 @@ public final class BloomGuardAutoConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnProperty(name = "bloom-guard.enabled", matchIfMissing = true, havingValue = "true")
-    @Import(ProxyCreator.class)
+    @Import({ProxyCreator.class, WeavingConfiguration.class})
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static class Enabled {
 
@@ -78,12 +79,14 @@ public final class BloomGuardAutoConfiguration {
 
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        @Conditional(WeavingConfiguration.InProxyMode.class)
         PlanAdvisor bloomGuardedAdvisor(Plans plans) {
             return new PlanAdvisor(plans.guarding(), GUARD_ORDER);
         }
 
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        @Conditional(WeavingConfiguration.InProxyMode.class)
         PlanAdvisor bloomAddAdvisor(Plans plans) {
             return new PlanAdvisor(plans.adding(), Ordered.LOWEST_PRECEDENCE);
         }

@@ -8,11 +8,13 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.boot.context.properties.bind.DefaultValue;
 import org.springframework.boot.convert.DurationUnit;
+import org.springframework.context.annotation.AdviceMode;
 
 /**
  * The {@code bloom-guard} properties.
  *
  * @param enabled Whether to guard at all. If not, the annotations do nothing and BloomGuards passes every key.
+ * @param adviceMode Whether calls are intercepted by Spring's proxies, or by code that AspectJ has woven.
  * @param sharing How instances learn each other's new keys. Auto is redis if there is a RedissonClient bean, and none
  *     if the database is embedded.
  * @param redis Settings for sharing through Redis.
@@ -22,6 +24,7 @@ import org.springframework.boot.convert.DurationUnit;
 @ConfigurationProperties(prefix = "bloom-guard", ignoreUnknownFields = false)
 public record BloomGuardProperties(
         @DefaultValue("true") boolean enabled,
+        @DefaultValue("proxy") AdviceMode adviceMode,
         @DefaultValue("auto") Sharing sharing,
         @DefaultValue Redis redis,
         @DefaultValue @NestedConfigurationProperty GuardProperties defaults,

@@ -1,0 +1,149 @@
+package dev.bloomguard.spring.internal.weaving;
+
+import dev.bloomguard.spring.BloomAdd;
+import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.internal.AnnotatedMethod;
+import dev.bloomguard.spring.internal.AnnotatedMethods;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Proxy;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
+import org.springframework.context.annotation.ClassPathScanningCandidateComponentProvider;
+import org.springframework.core.io.DefaultResourceLoader;
+import org.springframework.core.type.classreading.MetadataReader;
+import org.springframework.util.ClassUtils;
+
+/** Divides the annotated methods between the weaver and the proxies, and refuses those that neither has reached. */
+public final class WovenMethods {
+
+    private static final String GUARDED_ASPECT = WovenMethods.class.getPackageName() + ".BloomGuardedAspect";
+    private static final String ADD_ASPECT = WovenMethods.class.getPackageName() + ".BloomAddAspect";
+    private static final int BEYOND_PROXIES = Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL;
+    private static final String WAY_OUT = " Start the JVM with -javaagent:aspectjweaver.jar and let META-INF/aop.xml"
+            + " include your classes, or compile with ajc and bloom-guard-spring-boot-starter as an aspect library."
+            + " Otherwise set bloom-guard.advice-mode=proxy.";
+
+    private final AnnotatedMethods<BloomGuarded> guarded;
+    private final AnnotatedMethods<BloomAdd> adding = new AnnotatedMethods<>(BloomAdd.class);
+    private final Map<Class<?>, Boolean> checked = new ConcurrentHashMap<>();
+
+    public WovenMethods(AnnotatedMethods<BloomGuarded> guarded) {
+        this.guarded = guarded;
+    }
+
+    AnnotatedMethods<BloomGuarded> guarded() {
+        return guarded;
+    }
+
+    AnnotatedMethods<BloomAdd> adding() {
+        return adding;
+    }
+
+    /** A weaver sees only an annotation that is written on the very method that runs. */
+    static boolean isForWeaver(AnnotatedMethod<?> found) {
+        Method method = found.override();
+        return !isInterfaceOnly(found.beanType())
+                && !Modifier.isAbstract(method.getModifiers())
+                && method.getAnnotationsByType(found.annotation().annotationType()).length > 0;
+    }
+
+    static boolean isBeyondProxies(AnnotatedMethod<?> found) {
+        return ((found.method().getModifiers() | found.override().getModifiers()) & BEYOND_PROXIES) != 0;
+    }
+
+    private static boolean isInterfaceOnly(Class<?> type) {
+        return type.isInterface() || Proxy.isProxyClass(type);
+    }
+
+    /** Checks the beans, lazy ones too, and the classes in the application's packages, whose objects may not be beans. */
+    public void checkAll(ConfigurableListableBeanFactory beans) {
+        List<AnnotatedMethod<?>> ofBeans = Stream.<AnnotatedMethod<?>>concat(
+                        guarded.in(beans).stream(), adding.in(beans).stream())
+                .toList();
+        ofBeans.forEach(found -> check(found.beanType()));
+        List<AnnotatedMethod<?>> others = annotatedClasses(beans)
+                .flatMap(this::in)
+                .filter(WovenMethods::isForWeaver)
+                .toList();
+        others.forEach(WovenMethods::requireWoven);
+        if (others.isEmpty()
+                && ofBeans.stream().noneMatch(WovenMethods::isForWeaver)
+                && !Weaver.isAgentWeaving(ADD_ASPECT, beans.getBeanClassLoader())) {
+            throw new IllegalStateException(
+                    "bloom-guard.advice-mode is aspectj, but no class of this application is woven." + WAY_OUT);
+        }
+    }
+
+    /** Checks a bean's type, and tells whether it has any annotation. */
+    boolean check(Class<?> beanType) {
+        return checked.computeIfAbsent(beanType, type -> {
+            List<AnnotatedMethod<?>> all = in(type).toList();
+            all.forEach(WovenMethods::requireReached);
+            return !all.isEmpty();
+        });
+    }
+
+    private Stream<AnnotatedMethod<?>> in(Class<?> type) {
+        return Stream.concat(guarded.in(type).stream(), adding.in(type).stream());
+    }
+
+    private static void requireReached(AnnotatedMethod<?> found) {
+        boolean isLookup = found.annotation() instanceof BloomGuarded;
+        if (isLookup && Modifier.isStatic(found.method().getModifiers())) {
+            throw new IllegalStateException(found.place()
+                    + ": The method is static, so it belongs to no application context. Make it an instance method.");
+        }
+        if (isForWeaver(found)) {
+            requireWoven(found);
+        } else if (isBeyondProxies(found)) {
+            throw new IllegalStateException(found.place() + ": A proxy cannot intercept a private, static or final"
+                    + " method, and the weaver sees only an annotation on a class's own method. Write it there.");
+        } else if (!isLookup
+                && !isInterfaceOnly(found.beanType())
+                && !Modifier.isAbstract(found.override().getModifiers())) {
+            LogFactory.getLog(WovenMethods.class)
+                    .warn(found.place() + ": The weaver does not see an inherited or composed annotation, so a call"
+                            + " from inside " + found.beanType().getSimpleName() + " adds no key. Write @BloomAdd on"
+                            + " that class's own method.");
+        }
+    }
+
+    private static void requireWoven(AnnotatedMethod<?> found) {
+        Method method = found.override();
+        if (!Weaver.hasWoven(method, found.annotation() instanceof BloomGuarded ? GUARDED_ASPECT : ADD_ASPECT)) {
+            throw new IllegalStateException(found.place() + ": bloom-guard.advice-mode is aspectj, but "
+                    + method.getDeclaringClass().getName() + " is not woven with bloom-guard's aspects." + WAY_OUT);
+        }
+    }
+
+    private static Stream<Class<?>> annotatedClasses(ConfigurableListableBeanFactory beans) {
+        if (!AutoConfigurationPackages.has(beans)) {
+            return Stream.empty();
+        }
+        var scanner = new ClassPathScanningCandidateComponentProvider(false) {
+            @Override
+            protected boolean isCandidateComponent(MetadataReader type) {
+                return Stream.of(BloomGuarded.class, BloomAdd.class, BloomAdd.List.class)
+                        .anyMatch(annotation -> type.getAnnotationMetadata().hasAnnotatedMethods(annotation.getName()));
+            }
+
+            @Override
+            protected boolean isCandidateComponent(AnnotatedBeanDefinition abstractOrInnerToo) {
+                return true;
+            }
+        };
+        scanner.setResourceLoader(new DefaultResourceLoader(beans.getBeanClassLoader()));
+        return AutoConfigurationPackages.get(beans).stream()
+                .flatMap(name -> scanner.findCandidateComponents(name).stream())
+                .map(found -> Objects.requireNonNull(found.getBeanClassName()))
+                .map(name -> ClassUtils.resolveClassName(name, beans.getBeanClassLoader()));
+    }
+}
