@@ -23,6 +23,7 @@ import java.util.concurrent.TimeoutException;
 import org.redisson.api.RScript;
 import org.redisson.api.RedissonClient;
 import org.redisson.api.options.OptionalOptions;
+import org.redisson.client.RedisOutOfMemoryException;
 import org.redisson.client.RedisResponseTimeoutException;
 import org.redisson.client.codec.ByteArrayCodec;
 
@@ -118,6 +119,9 @@ final class ScriptTransport implements Transport {
         }
         if (cause instanceof RedisResponseTimeoutException) {
             return TIMED_OUT;
+        }
+        if (cause instanceof RedisOutOfMemoryException) {
+            return "Redis is out of memory (OOM) and refuses writes";
         }
         String message = cause.getMessage() == null ? cause.getClass().getSimpleName() : cause.getMessage();
         return "Redis failed: "

@@ -155,7 +155,7 @@ final class Member {
                 lose(forgottenAt);
             }
         }
-        outbox.acknowledge(request.hashes(), Math.max(now, promisedElsewhereUntil));
+        outbox.acknowledge(request.hashes(), now, promisedElsewhereUntil);
         // A server that loses the hash at once, as under eviction, must not be sent the same keys in a tight loop.
         pausedUntil = newEpoch && epochIsNew ? now + UNSETTLED_HEARTBEAT : now;
         epochIsNew = newEpoch;
@@ -206,9 +206,11 @@ final class Member {
         if (stopAt != NEVER) {
             stayFor(now);
         }
-        Ticket ticket = new Ticket(now, Math.max(Math.max(now, promisedUntil), joined ? now : joinBy));
+        // With no promise running, delivery is still worth a try: after a long pause the others may have given up.
+        long tryUntil = fault != null || isCutOff() ? now : now + Terms.TIME_OUT.toNanos();
+        Ticket ticket = new Ticket(now, Math.max(Math.max(tryUntil, promisedUntil), joined ? now : joinBy));
         if (hashes.length == 0) {
-            ticket.acknowledge(now);
+            ticket.acknowledge(now, now);
         } else if (!outbox.offer(hashes, ticket)) {
             ticket.fate = Fate.DROPPED;
             lose(now);

@@ -55,7 +55,7 @@ final class Outbox {
         return waitingBytes == (long) Long.BYTES * chunk.length + (long) Terms.BATCH_BYTES * waiting.size();
     }
 
-    void acknowledge(long[] chunk, long coveredAt) {
+    void acknowledge(long[] chunk, long now, long promisedElsewhereUntil) {
         if (chunk.length == 0) {
             return;
         }
@@ -70,7 +70,7 @@ final class Outbox {
             if (!batch.hashes.hasRemaining()) {
                 waitingBytes -= waiting.removeFirst().bytes();
                 if (batch.ticket != null) {
-                    batch.ticket.acknowledge(coveredAt);
+                    batch.ticket.acknowledge(now, promisedElsewhereUntil);
                 }
             }
         }

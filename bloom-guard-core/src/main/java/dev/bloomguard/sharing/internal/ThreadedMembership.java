@@ -126,7 +126,7 @@ public final class ThreadedMembership implements Membership {
 
     private void awaitCommit(Ticket ticket) {
         if (refusal != null) {
-            awaitFor(Member.NEVER / 2, () -> ticket.fate == Fate.ACKNOWLEDGED || member.refusal(ticket) != null);
+            awaitAsWriter(() -> Member.NEVER, () -> ticket.fate == Fate.ACKNOWLEDGED || member.refusal(ticket) != null);
             String cause = locked(() -> ticket.fate == Fate.ACKNOWLEDGED ? null : whyRefused(ticket));
             if (cause != null) {
                 throw refusal.apply("Guard '" + learner.name() + "' refused a write, because the other instances could"
@@ -134,7 +134,7 @@ public final class ThreadedMembership implements Membership {
                         + " accept-writes.");
             }
         }
-        awaitUntil(() -> member.commitAt(ticket), () -> false);
+        awaitAsWriter(() -> member.commitAt(ticket), () -> false);
     }
 
     private String whyRefused(Ticket ticket) {
@@ -240,28 +240,37 @@ public final class ThreadedMembership implements Membership {
         }
     }
 
+    /** Gives up on an interrupt, and leaves it set. */
     private void awaitFor(long nanos, BooleanSupplier condition) {
         long deadline = now() + nanos;
-        awaitUntil(() -> deadline, condition);
+        if (!await(() -> deadline, condition)) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** Waits through interrupts: a writer that went ahead early would commit a row that others may reject. */
-    private void awaitUntil(LongSupplier deadline, BooleanSupplier condition) {
+    private void awaitAsWriter(LongSupplier deadline, BooleanSupplier condition) {
         boolean interrupted = false;
+        while (!await(deadline, condition)) {
+            interrupted = true;
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    /** Waits for the deadline or the condition, and returns false if an interrupt came first. */
+    private boolean await(LongSupplier deadline, BooleanSupplier condition) {
         lock.lock();
         try {
             for (long left; (left = deadline.getAsLong() - now()) > 0 && !condition.getAsBoolean(); ) {
-                try {
-                    long unused = exchanged.awaitNanos(Math.min(left, LONGEST_SLEEP));
-                } catch (InterruptedException e) {
-                    interrupted = true;
-                }
+                long unused = exchanged.awaitNanos(Math.min(left, LONGEST_SLEEP));
             }
+            return true;
+        } catch (InterruptedException e) {
+            return false;
         } finally {
             lock.unlock();
-            if (interrupted) {
-                Thread.currentThread().interrupt();
-            }
         }
     }
 

@@ -21,8 +21,9 @@ final class Ticket {
         this.coveredAt = coveredAt;
     }
 
-    void acknowledge(long covered) {
+    /** A writer that still waits counts its lease from now, since its member may have been dropped until now. */
+    void acknowledge(long now, long promisedElsewhereUntil) {
         fate = Fate.ACKNOWLEDGED;
-        coveredAt = Math.min(coveredAt, covered);
+        coveredAt = Math.max(now, Math.min(coveredAt, promisedElsewhereUntil));
     }
 }
