@@ -1,0 +1,209 @@
+package dev.bloomguard.redis;
+
+import static dev.bloomguard.redis.Fleet.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.Write;
+import dev.bloomguard.key.KeyFormat;
+import dev.bloomguard.testservers.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.redisson.client.codec.StringCodec;
+import org.redisson.config.Config;
+
+/** Guards on one healthy Redis. */
+class RedisSharingTest {
+
+    private static final String KEY = "bloom-guard:sharing:users";
+
+    private final RedisServer redis = RedisServer.start();
+    private final Fleet fleet = new Fleet("users");
+
+    @AfterEach
+    void stop() {
+        try (redis) {
+            fleet.close();
+        }
+    }
+
+    private Config config() {
+        return Fleet.single(redis.address());
+    }
+
+    @Test
+    void instancesWithDifferentSizesAndCodecsWorkSideBySide() {
+        fleet.start(config());
+        fleet.awaitProtection();
+        fleet.startTraffic();
+        fleet.start(
+                fleet.sharing(config().setCodec(StringCodec.INSTANCE)),
+                builder -> builder.expectedKeys(500_000).errorRate(1e-4));
+        fleet.awaitProtection();
+        fleet.awaitWrites();
+
+        fleet.assertHealed();
+    }
+
+    @Test
+    void anImportOfAMillionRowsReachesTheOthers() {
+        RedisSharing sharing = fleet.sharing(config());
+        BloomGuard writer = fleet.start(sharing, builder -> builder.expectedKeys(1_200_000));
+        BloomGuard reader = fleet.start(sharing, builder -> builder.expectedKeys(1_200_000));
+        fleet.awaitProtection();
+
+        // The rows never reach the table, so that only sharing can bring the keys.
+        try (Write write = ((GuardAccess) writer).write()) {
+            LongStream.rangeClosed(1, 1_000_000).forEach(write::add);
+            Write.shareAll(List.of(write));
+        }
+
+        assertThat(reader.mightExist(1_000_000)).isTrue();
+        fleet.awaitProtection();
+        assertThat(LongStream.rangeClosed(1, 1_000_000)
+                        .filter(key -> !reader.mightExist(key))
+                        .count())
+                .isZero();
+    }
+
+    @Test
+    void anotherKeyFormatOpensTheGuardsUntilItHasLeft() {
+        BloomGuard old = fleet.start(config());
+        fleet.awaitProtection();
+        BloomGuard other = fleet.start(fleet.sharing(config()), builder -> builder.keyFormat(KeyFormat.number()));
+        fleet.awaitReason("different settings");
+        assertThat(old.status().reason()).contains("key format exact", "key format number", "lease 50.0 ms");
+        fleet.write(other);
+
+        fleet.guards.remove(other);
+        fleet.awaitRebuildAfter(other::close);
+        fleet.assertHealed();
+    }
+
+    @Test
+    void rebuildEverywhereFindsARowWrittenAroundTheGuards() {
+        BloomGuard first = fleet.start(config());
+        fleet.start(config());
+        fleet.awaitProtection();
+        fleet.table.add(fleet.newKey());
+
+        fleet.awaitRebuildAfter(() -> first.rebuildEverywhere().join());
+        fleet.assertHealed();
+    }
+
+    @Test
+    void aClosedGuardLeavesWithItsThreadAndALaterWriteJoinsAgain() {
+        BloomGuard reader = fleet.start(config());
+        BloomGuard leaver = fleet.start(fleet.sharing(config()), builder -> builder.overlap(Duration.ofSeconds(1)));
+        fleet.awaitProtection();
+        fleet.guards.remove(leaver);
+        assertThat(sharingThreads()).isEqualTo(2);
+
+        leaver.close();
+        eventually().until(() -> sharingThreads() == 1);
+        assertThat(redis.cli("HGET", KEY, "members")).containsOnlyOnce(" left ");
+
+        long key = fleet.write(leaver);
+        eventually().until(() -> sharingThreads() == 1);
+        fleet.assertHealed();
+        assertThat(reader.mightExist(key)).isTrue();
+
+        reader.close();
+        eventually().until(() -> sharingThreads() == 0);
+    }
+
+    @Test
+    void anInterruptedWriterStillWaitsAndKeepsItsInterrupt() {
+        RedisSharing sharing = fleet.sharing(config()).lease(Duration.ofMillis(200));
+        BloomGuard writer = fleet.start(sharing, builder -> builder);
+        fleet.start(sharing, builder -> builder);
+        fleet.awaitProtection();
+
+        Thread.currentThread().interrupt();
+        fleet.write(writer);
+
+        assertThat(Thread.interrupted()).isTrue();
+        assertThat(writer.status().writerWaitTime()).isGreaterThanOrEqualTo(Duration.ofMillis(200));
+        fleet.assertHealed();
+    }
+
+    @Test
+    void presentKeysCostNoCommandBeyondTheHeartbeat() {
+        BloomGuard guard = fleet.start(config());
+        long key = fleet.write(guard);
+        fleet.awaitProtection();
+        long start = System.nanoTime();
+        redis.cli("CONFIG", "RESETSTAT");
+
+        for (int i = 0; i < 5_000_000; i++) {
+            guard.mightExist(key);
+        }
+
+        String calls = redis.cli("INFO", "commandstats").replaceFirst("(?s).*cmdstat_evalsha:calls=(\\d+).*|.*", "0$1");
+        assertThat(Long.parseLong(calls))
+                .isLessThanOrEqualTo(
+                        2 + Duration.ofNanos(System.nanoTime() - start).toMillis() / 100);
+    }
+
+    /** A change here, or in how a key is hashed, needs a new layout number. */
+    @Test
+    void theLayoutIsPinned() {
+        BloomGuard guard =
+                fleet.start(RedisSharing.of(fleet.client(config())).keyPrefix(" shop: "), builder -> builder);
+        eventually().until(() -> guard.status().rejecting());
+        guard.add(42);
+        String key = "shop:sharing:users";
+        String id = "[0-9a-f-]{36}";
+        eventually().until(() -> redis.cli("HEXISTS", key, "0").equals("1"));
+
+        assertThat(redis.cli("KEYS", "*")).isEqualTo(key);
+        assertThat(redis.cli("HKEYS", key).lines())
+                .containsExactlyInAnyOrder("layout", "server", "epoch", "born", "settled", "log", "members", "0");
+        assertThat(redis.cli("HMGET", key, "layout", "server", "epoch", "born", "settled", "log", "members"))
+                .matches("1\n[0-9a-f]{40}\n\\d{10}\\.\\d+-" + id + "\n\\d{13}\n1\n0 1 72 0\n" + id
+                        + " promised \\d{13} 30000 5000 exact\\s*");
+        String hashAsHex = """
+                local entry = redis.call('HGET', KEYS[1], '0')
+                return entry:sub(1, -9) .. entry:sub(-8):gsub('.', function(c) return ('%02x'):format(c:byte()) end)
+                """;
+        assertThat(redis.cli("EVAL", hashAsHex, "1", key)).matches("\\d{13} " + id + " 778583b16c850a55");
+    }
+
+    @Test
+    void aHashOfAnotherLayoutIsLeftAlone() {
+        redis.cli("HSET", KEY, "layout", "2");
+        fleet.start(config());
+
+        eventually().untilAsserted(() -> assertThat(fleet.warnings).anyMatch(text -> text.contains("has layout 2")));
+        assertThat(redis.cli("HGETALL", KEY)).isEqualTo("layout\n2");
+    }
+
+    @Test
+    void badSettingsAreRefusedWithTheirRange() {
+        RedisSharing sharing = fleet.sharing(config());
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> sharing.lease(Duration.ZERO))
+                .withMessage("The lease must be from 1 ms to 1 s, such as 5ms, but is PT0S.");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> sharing.lease(Duration.ofSeconds(5)))
+                .withMessageContaining("lease");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> sharing.giveUp(Duration.ofMillis(30)))
+                .withMessageContaining("give-up must be from 1 s to 1 day");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> sharing.keyPrefix(" : "))
+                .withMessageContaining("key prefix must not be blank");
+    }
+
+    private static long sharingThreads() {
+        return Thread.getAllStackTraces().keySet().stream()
+                .filter(thread -> thread.getName().equals("bloom-guard-sharing-users"))
+                .count();
+    }
+}

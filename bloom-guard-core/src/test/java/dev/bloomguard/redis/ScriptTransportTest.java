@@ -1,0 +1,128 @@
+package dev.bloomguard.redis;
+
+import dev.bloomguard.sharing.internal.ExchangeContract;
+import dev.bloomguard.sharing.internal.Transport;
+import dev.bloomguard.testservers.RedisServer;
+import dev.bloomguard.testservers.RedisServer.Flavor;
+import java.io.IOException;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Nested;
+import org.redisson.api.RedissonClient;
+
+class ScriptTransportTest {
+
+    private static final String KEY = "test:sharing:users";
+
+    /** A server's clock cannot be moved, so this moves the times in the hash. */
+    private static final String AGE = """
+            local function older(time) return string.format('%d', time - ARGV[1]) end
+            local fields = redis.call('HGETALL', KEYS[1])
+            for i = 1, #fields, 2 do
+              local name, value = fields[i], fields[i + 1]
+              if name == 'members' then
+                value = string.gsub(value, '(%S+ %a+ )(%d+)([^\\n]*)', function(a, t, b) return a .. older(t) .. b end)
+              elseif name == 'born' or tonumber(name) then
+                value = string.gsub(value, '^%d+', older)
+              end
+              redis.call('HSET', KEYS[1], name, value)
+            end
+            """;
+
+    private static Flavor running;
+    private static RedisServer redis;
+    private static RedissonClient client;
+
+    @AfterAll
+    static void stop() {
+        if (running != null) {
+            client.shutdown();
+            redis.close();
+            running = null;
+        }
+    }
+
+    @Nested
+    class OnRedis7 extends OnAServer {
+        OnRedis7() {
+            super(Flavor.REDIS_7);
+        }
+    }
+
+    @Nested
+    class OnRedis8 extends OnAServer {
+        OnRedis8() {
+            super(Flavor.REDIS_8);
+        }
+    }
+
+    @Nested
+    class OnValkey extends OnAServer {
+        OnValkey() {
+            super(Flavor.VALKEY);
+        }
+    }
+
+    abstract static class OnAServer extends ExchangeContract {
+
+        private final Flavor flavor;
+
+        OnAServer(Flavor flavor) {
+            this.flavor = flavor;
+        }
+
+        @BeforeEach
+        void start() {
+            if (running != flavor) {
+                stop();
+                redis = RedisServer.start(flavor, "enable-debug-command local");
+                client = Fleet.connect(Fleet.single(redis.address()));
+                running = flavor;
+            }
+            flush();
+        }
+
+        /** Retries a time-out of a slow machine, which is safe because an exchange may always run twice. */
+        @Override
+        protected Transport server() {
+            Transport script = new ScriptTransport(client, "test", "users");
+            return request -> {
+                for (int attempt = 1; ; attempt++) {
+                    try {
+                        return script.exchange(request);
+                    } catch (IOException failure) {
+                        if (attempt == 20 || !failure.getMessage().contains("did not answer")) {
+                            throw failure;
+                        }
+                    }
+                }
+            };
+        }
+
+        @Override
+        protected void age(long millis) {
+            redis.cli("EVAL", AGE, "1", KEY, Long.toString(millis));
+        }
+
+        @Override
+        protected void flush() {
+            redis.cli("FLUSHALL");
+        }
+
+        @Override
+        protected void promote() {
+            redis.cli("DEBUG", "CHANGE-REPL-ID");
+        }
+
+        @Override
+        protected Runnable backUp() {
+            redis.cli("COPY", KEY, "backup");
+            return () -> redis.cli("RENAME", "backup", KEY);
+        }
+
+        @Override
+        protected void refuseWrites(boolean refuse) {
+            redis.cli("CONFIG", "SET", "maxmemory", refuse ? "1" : "0");
+        }
+    }
+}

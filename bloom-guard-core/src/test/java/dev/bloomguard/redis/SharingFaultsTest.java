@@ -1,0 +1,168 @@
+package dev.bloomguard.redis;
+
+import static dev.bloomguard.redis.Fleet.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.Write;
+import dev.bloomguard.sharing.WhenCutOff;
+import dev.bloomguard.sharing.WriteRefusedException;
+import dev.bloomguard.testservers.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.redisson.config.Config;
+
+/** Guards on one Redis that fails. */
+class SharingFaultsTest {
+
+    private static final String KEY = "bloom-guard:sharing:orders";
+
+    private final RedisServer redis = RedisServer.start();
+    private final Fleet fleet = new Fleet("orders");
+
+    @AfterEach
+    void stop() {
+        try (redis) {
+            fleet.close();
+        }
+    }
+
+    private Config config() {
+        return Fleet.single(redis.address());
+    }
+
+    private void startTwo() {
+        fleet.start(config());
+        fleet.start(config());
+        fleet.awaitProtection();
+    }
+
+    @Test
+    void guardsHealAfterAFlushAnExpiryAndAnEviction() {
+        startTwo();
+        fleet.startTraffic();
+
+        fleet.awaitRebuildAfter(() -> redis.cli("FLUSHALL"));
+        assertThat(redis.cli("KEYS", "*")).isEqualTo(KEY);
+        fleet.awaitRebuildAfter(() -> redis.cli("PEXPIRE", KEY, "1"));
+        fleet.awaitRebuildAfter(() -> {
+            redis.cli("CONFIG", "SET", "maxmemory-policy", "allkeys-lru", "maxmemory", "1");
+            eventually().until(() -> !redis.cli("INFO", "stats").contains("evicted_keys:0"));
+            redis.cli("CONFIG", "SET", "maxmemory", "0");
+        });
+        fleet.assertHealed();
+    }
+
+    @Test
+    void readsAndWritesGoOnWhileRedisIsFrozenForTenSeconds() {
+        startTwo();
+        fleet.startTraffic();
+
+        redis.freeze();
+        try {
+            assertOutage("did not answer", Duration.ofSeconds(10));
+        } finally {
+            redis.thaw();
+        }
+        fleet.assertHealed();
+    }
+
+    @Test
+    void readsAndWritesGoOnWhileRedisIsOutOfMemoryOrRefusesInfo() {
+        startTwo();
+        fleet.startTraffic();
+
+        redis.cli("CONFIG", "SET", "maxmemory", "1");
+        assertOutage("out of memory", Duration.ofSeconds(1));
+        redis.cli("CONFIG", "SET", "maxmemory", "0");
+        fleet.awaitProtection();
+
+        redis.cli("ACL", "SETUSER", "default", "-info");
+        assertOutage("the INFO command is refused; allow it, in an ACL with +info", Duration.ofSeconds(1));
+        redis.cli("ACL", "SETUSER", "default", "+info");
+        fleet.assertHealed();
+    }
+
+    /** The status names the cause, calls go on, and each instance has warned once and then stays quiet. */
+    private void assertOutage(String cause, Duration lasting) {
+        fleet.awaitReason(cause);
+        fleet.awaitWrites();
+        int warnings = fleet.warnings.size();
+        eventually().during(lasting).until(() -> fleet.warnings.size() == warnings);
+        fleet.awaitWrites();
+        assertThat(warnings).isGreaterThanOrEqualTo(fleet.guards.size());
+        fleet.warnings.clear();
+    }
+
+    @Test
+    void aWriteCommitsWhenRedisDiesInTheMiddleAndAnOldSnapshotLosesNothing() {
+        startTwo();
+        redis.cli("SAVE");
+        fleet.write(fleet.guards.get(1));
+        long key = fleet.newKey();
+
+        try (Write write = ((GuardAccess) fleet.guards.get(0)).write()) {
+            write.add(key);
+            redis.kill();
+            Write.shareAll(List.of(write));
+            fleet.commit(key);
+        }
+
+        fleet.awaitReason("Redis");
+        fleet.awaitRebuildAfter(redis::restart);
+        fleet.assertHealed();
+    }
+
+    @Test
+    void anApplicationWithALazyClientStartsWhileRedisIsDown() {
+        redis.kill();
+        BloomGuard first = fleet.start(config().setLazyInitialization(true));
+        fleet.start(config().setLazyInitialization(true));
+        fleet.write(first);
+        fleet.awaitReason("Redis");
+
+        redis.restart();
+        fleet.assertHealed();
+    }
+
+    @Test
+    void refuseWritesFailsAWriteBeforeItsCommitUntilRedisIsBack() {
+        BloomGuard guard =
+                fleet.start(fleet.sharing(config()).whenCutOff(WhenCutOff.REFUSE_WRITES), builder -> builder);
+        fleet.start(config());
+        fleet.awaitProtection();
+
+        redis.cli("CONFIG", "SET", "maxmemory", "1");
+        assertThatExceptionOfType(WriteRefusedException.class)
+                .isThrownBy(() -> fleet.write(guard))
+                .withMessageContainingAll("Guard 'orders' refused a write", "Redis", "accept-writes");
+        assertThat(fleet.table).isEmpty();
+
+        redis.cli("CONFIG", "SET", "maxmemory", "0");
+        fleet.awaitProtection();
+        fleet.write(guard);
+        fleet.assertHealed();
+    }
+
+    @Test
+    void theDocumentedAclIsEnough() {
+        String rules = "ACL SETUSER guard on >secret ~bloom-guard:* +ping +eval +evalsha +script|load +info +time"
+                + " +hget +hmget +hset +hdel +unlink";
+        assertThat(redis.cli(rules.split(" ", -1))).isEqualTo("OK");
+        for (int i = 0; i < 2; i++) {
+            fleet.start(
+                    fleet.sharing(config().setUsername("guard").setPassword("secret")),
+                    builder -> builder.overlap(Duration.ofSeconds(1)));
+        }
+        fleet.awaitProtection();
+        fleet.write(fleet.guards.get(0));
+
+        eventually().until(() -> redis.cli("HEXISTS", KEY, "0").equals("0"));
+        fleet.assertHealed();
+        assertThat(redis.cli("ACL", "LOG")).doesNotContain("lua");
+    }
+}

@@ -1,0 +1,348 @@
+package dev.bloomguard.sharing.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIOException;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+/** What a server must do in an exchange. Each test starts with no hash. */
+public abstract class ExchangeContract {
+
+    /** Promises and give-ups are long, so that only {@link #age} makes them run out, however slow the machine. */
+    private static final long HOUR = 3_600_000;
+
+    protected abstract Transport server();
+
+    /** Makes every time in the hash so much older. */
+    protected abstract void age(long millis);
+
+    protected abstract void flush();
+
+    /** Keeps the data, under a new replication id. */
+    protected abstract void promote();
+
+    /** Returns the action that puts the hash back as it is now. */
+    protected abstract Runnable backUp();
+
+    protected abstract void refuseWrites(boolean refuse);
+
+    private final Caller a = new Caller("a");
+    private final Caller b = new Caller("b");
+
+    @Test
+    void anEpochSettlesOnceItIsOlderThanAPromiseAndAllHavePromised() {
+        assertThat(a.call().members()).extracting(Peer::promised).containsExactly(false);
+        Reply young = a.promise();
+        assertThat(young.members()).extracting(Peer::promised).containsExactly(true);
+        age(-HOUR / 2);
+        assertThat(a.call().settled()).isFalse();
+        age(HOUR / 2 + 2001);
+        assertThat(a.call().settled()).isTrue();
+        assertThat(b.call().settled()).isFalse();
+        assertThat(b.promise().settled()).isTrue();
+        assertThat(b.last.epoch()).isEqualTo(young.epoch());
+    }
+
+    @Test
+    void othersReadEveryValueOnceAndTheAuthorNever() {
+        settle();
+        long[] awkward = {0, -1, Long.MIN_VALUE, 0x200A200A200A200AL};
+
+        assertThat(a.call(awkward).hashes()).isEmpty();
+        assertThat(b.call(5).hashes()).containsExactly(awkward);
+        assertThat(b.call().hashes()).isEmpty();
+        assertThat(a.call().hashes()).containsExactly(5);
+        assertThat(new Caller("c").call().hashes()).containsExactly(awkward);
+    }
+
+    @Test
+    void aLongLogIsReadInChunks() {
+        settle();
+        a.call(1, 2, 3, 4);
+        a.call(5, 6, 7, 8);
+
+        assertThat(b.call(9).hashes()).containsExactly(1, 2, 3, 4);
+        assertThat(b.last.unread()).isTrue();
+        assertThat(b.call().hashes()).containsExactly(5, 6, 7, 8);
+        assertThat(b.call().hashes()).isEmpty();
+        assertThat(b.last.unread()).isFalse();
+    }
+
+    @Test
+    void theLogIsTrimmedAfterTheOverlapAndALateReaderIsToldOfTheGap() {
+        settle();
+        a.call(1);
+        age(HOUR / 8);
+        a.call(2);
+        age(HOUR / 8 + 1);
+        long now = a.call(3).now();
+
+        assertThat(b.call().hashes()).containsExactly(2, 3);
+        assertThat(b.last.missedAt()).isBetween(1L, now - HOUR / 4);
+        assertThat(b.call().missedAt()).isZero();
+    }
+
+    @Test
+    void aFullLogIsTrimmedWithinTheOverlap() {
+        long start = settle().now();
+        LongStream.rangeClosed(1, 12).forEach(a::call);
+
+        assertThat(b.call().hashes()).containsExactly(3, 4, 5, 6);
+        assertThat(b.last.missedAt()).isGreaterThanOrEqualTo(start);
+    }
+
+    @Test
+    void anOverdueMemberUnsettlesAllAndIsDroppedAfterItsOwnGiveUp() {
+        a.giveUp = 100 * HOUR;
+        String epoch = settle().epoch();
+        age(HOUR + HOUR / 2);
+        a.call();
+
+        assertThat(a.promise().settled()).isFalse();
+        assertThat(a.last.epoch()).isEqualTo(epoch);
+        assertThat(a.last.members()).extracting(Peer::promised).containsExactly(true, false);
+
+        age(HOUR);
+        a.last = withMembersAged(a.last, HOUR);
+        assertThat(a.call().epoch()).isNotEqualTo(epoch);
+        assertThat(a.last.members()).extracting(Peer::id).containsExactly("a");
+    }
+
+    @Test
+    void anOverdueMemberThatKeepsCallingIsNotDropped() {
+        String epoch = settle().epoch();
+        for (int i = 0; i < 5; i++) {
+            age(HOUR - HOUR / 4);
+            a.call();
+            b.call();
+        }
+
+        assertThat(a.last.epoch()).isEqualTo(epoch);
+    }
+
+    @Test
+    void afterAFlushTheCallerBringsTheMembersItKnowsAndItsPromiseDoesNotCount() {
+        Reply before = settle();
+        flush();
+        Reply after = a.promise();
+
+        assertThat(after.epoch()).isNotEqualTo(before.epoch());
+        assertThat(after.server()).isEqualTo(before.server());
+        assertThat(after.members()).extracting(Peer::promised).containsExactly(false, false);
+        assertThat(after.members().get(1).until())
+                .isEqualTo(before.members().get(1).until());
+        assertThat(b.call().epoch()).isEqualTo(after.epoch());
+    }
+
+    @Test
+    void timesFromAnotherServerAreNotCompared() {
+        settle();
+        a.last = withMembersAged(a.last, 10 * HOUR);
+        flush();
+        promote();
+
+        assertThat(a.call().members()).extracting(Peer::until).containsExactly(a.last.now(), a.last.now());
+    }
+
+    @Test
+    void aPromotedServerStartsAnEpochWithAnEmptyLogAndKeepsTheMembers() {
+        Reply before = settle();
+        a.call(1);
+        age(10 * HOUR);
+        promote();
+        Reply after = new Caller("c").call();
+
+        assertThat(after.server()).isNotEqualTo(before.server());
+        assertThat(after.epoch()).isNotEqualTo(before.epoch());
+        assertThat(after.hashes()).isEmpty();
+        assertThat(after.members()).extracting(Peer::promised).containsExactly(false, false, false);
+    }
+
+    @Test
+    void aMemberBackFromAnotherEpochEndsASettledOne() {
+        Reply before = settle();
+        a.last = new Reply("elsewhere", "other", 1, 0, 0, false, false, List.of(), new long[0]);
+
+        assertThat(a.call().epoch()).isNotEqualTo(before.epoch());
+    }
+
+    @Test
+    void aRestoredCopyOfTheHashIsNotTakenForTheLatest() {
+        String epoch = settle().epoch();
+        Runnable restore = backUp();
+        a.call(1);
+        restore.run();
+
+        assertThat(a.call().epoch()).isNotEqualTo(epoch);
+    }
+
+    @Test
+    void aRenewalThatRunsTwiceStartsOneEpoch() {
+        String before = settle().epoch();
+        Request renewal = a.request(0, true, false);
+        String after = a.send(renewal).epoch();
+
+        assertThat(after).isNotEqualTo(before);
+        assertThat(a.send(renewal).epoch()).isEqualTo(after);
+    }
+
+    @Test
+    void aLatePromiseNeitherShortensNorRevivesOne() {
+        long until = settle().members().get(0).until();
+
+        assertThat(a.send(a.request(until - 1000, false, false))
+                        .members()
+                        .get(0)
+                        .until())
+                .isEqualTo(until);
+        age(HOUR + HOUR / 2);
+        assertThat(a.send(a.request(a.last.now() - 1, false, false)).members())
+                .extracting(Peer::promised)
+                .containsExactly(false, false);
+    }
+
+    @Test
+    void aMemberLeavesWithoutANewEpochAndItsLateCallsDoNotBringItBack() {
+        String epoch = settle().epoch();
+        Request late = b.request(b.last.now() + HOUR, false, false, 7);
+        b.leave();
+        b.send(late);
+
+        assertThat(a.call().members()).extracting(Peer::id).containsExactly("a");
+        assertThat(a.last.epoch()).isEqualTo(epoch);
+        assertThat(a.last.settled()).isTrue();
+    }
+
+    @Test
+    void aLeaveFromAnotherEpochDoesNotCount() {
+        settle();
+        flush();
+
+        assertThat(b.leave().members()).extracting(Peer::id).containsExactly("a", "b");
+    }
+
+    @Test
+    void anotherFormatUnsettlesAllAndItsLeaveStartsAnEpoch() {
+        String epoch = settle().epoch();
+        Caller c = new Caller("c");
+        c.format = "(collated 名前\n, +%)";
+        c.call();
+
+        assertThat(c.promise().settled()).isFalse();
+        assertThat(c.last.members().get(2).format()).isEqualTo(c.format);
+        assertThat(c.leave().epoch()).isNotEqualTo(epoch);
+    }
+
+    @Test
+    void anotherLeaseUnsettlesAll() {
+        settle();
+        Caller c = new Caller("c");
+        c.lease = 6000;
+        c.call();
+
+        assertThat(c.promise().settled()).isFalse();
+    }
+
+    @Test
+    void noFormatAgreesWithAnyAndALateCallDoesNotUndoTheNaming() {
+        settle();
+        Caller c = new Caller("c");
+        c.format = "";
+        c.call();
+        Request late = c.request(0, false, false);
+        assertThat(c.promise().settled()).isTrue();
+
+        c.format = "number";
+        assertThat(c.call().settled()).isFalse();
+        assertThat(c.send(late).settled()).isFalse();
+    }
+
+    @Test
+    void aFullServerAnswersWhatWritesNothingAndRefusesTheRestWhole() {
+        settle();
+        refuseWrites(true);
+        try {
+            assertThat(a.call().settled()).isTrue();
+            assertThatIOException()
+                    .isThrownBy(() -> server().exchange(a.request(0, false, false, 1)))
+                    .withMessageContaining("OOM");
+        } finally {
+            refuseWrites(false);
+        }
+        assertThat(b.call().hashes()).isEmpty();
+        assertThat(b.last.settled()).isTrue();
+    }
+
+    private Reply settle() {
+        a.call();
+        b.call();
+        age(2001);
+        a.promise();
+        b.promise();
+        assertThat(a.call().settled()).isTrue();
+        return a.last;
+    }
+
+    /** What a caller remembers has to age along with the hash. */
+    private static Reply withMembersAged(Reply r, long millis) {
+        List<Peer> aged = r.members().stream()
+                .map(peer -> SimulatedServer.with(peer, peer.promised(), peer.until() - millis))
+                .toList();
+        return new Reply(r.server(), r.epoch(), r.now(), r.position(), 0, false, false, aged, r.hashes());
+    }
+
+    private final class Caller {
+        final String id;
+        String format = "exact";
+        long lease = 5000;
+        long giveUp = HOUR;
+        Reply last = Reply.NONE;
+
+        Caller(String id) {
+            this.id = id;
+        }
+
+        Reply call(long... hashes) {
+            return send(request(0, false, false, hashes));
+        }
+
+        Reply promise() {
+            return send(request(last.now() + HOUR, false, false));
+        }
+
+        Reply leave() {
+            return send(request(0, false, true));
+        }
+
+        /** Chunks hold four keys, and the log ten entries of one key. */
+        Request request(long promise, boolean renew, boolean leave, long... hashes) {
+            Terms terms = new Terms(Duration.ZERO, Duration.ZERO, 4, 0, 10 * (8 + Terms.BATCH_BYTES));
+            Peer self = new Peer(id, promise > 0, promise, giveUp, lease, format);
+            return new Request(
+                    self,
+                    last.server(),
+                    last.epoch(),
+                    last.position(),
+                    last.members(),
+                    hashes,
+                    renew,
+                    leave,
+                    HOUR / 4,
+                    terms);
+        }
+
+        Reply send(Request request) {
+            try {
+                last = server().exchange(request);
+                return last;
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+    }
+}

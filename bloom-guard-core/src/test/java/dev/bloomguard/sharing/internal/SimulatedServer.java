@@ -1,0 +1,248 @@
+package dev.bloomguard.sharing.internal;
+
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.LongSupplier;
+import java.util.stream.LongStream;
+
+/** The script and its hash, in memory. {@link ExchangeContract} holds the two to the same behaviour. */
+final class SimulatedServer implements Transport {
+
+    private record Entry(long writtenAt, String author, List<Long> hashes) {
+        long bytes() {
+            return 8L * hashes.size() + Terms.BATCH_BYTES;
+        }
+    }
+
+    private final String id;
+    private final LongSupplier millis;
+    private final Rule missing;
+    private final Map<String, Peer> members = new TreeMap<>();
+    private final Set<String> left = new HashSet<>();
+    private final TreeMap<Long, Entry> log = new TreeMap<>();
+    private String writtenUnder = "";
+    private String epoch = "";
+    private int epochs;
+    private long born;
+    private boolean everSettled;
+    private long end;
+    private long bytes;
+    private long trimmedAt;
+    boolean full;
+
+    SimulatedServer(String id, LongSupplier millis, Rule missing) {
+        this.id = id;
+        this.millis = millis;
+        this.missing = missing;
+    }
+
+    /** Another server with the data as it is now: a replica, or a snapshot to restart from. */
+    SimulatedServer copy(String newId, LongSupplier newMillis) {
+        SimulatedServer copy = new SimulatedServer(newId, newMillis, missing);
+        copy.load(this);
+        return copy;
+    }
+
+    void load(SimulatedServer other) {
+        flush();
+        members.putAll(other.members);
+        left.addAll(other.left);
+        log.putAll(other.log);
+        writtenUnder = other.writtenUnder;
+        epoch = other.epoch;
+        born = other.born;
+        everSettled = other.everSettled;
+        end = other.end;
+        bytes = other.bytes;
+        trimmedAt = other.trimmedAt;
+    }
+
+    void age(long span) {
+        born -= span;
+        members.replaceAll((name, peer) -> with(peer, peer.promised(), peer.until() - span));
+        log.replaceAll((number, entry) -> new Entry(entry.writtenAt - span, entry.author, entry.hashes));
+    }
+
+    void flush() {
+        members.clear();
+        left.clear();
+        log.clear();
+        writtenUnder = "";
+        epoch = "";
+    }
+
+    @Override
+    public Reply exchange(Request request) throws IOException {
+        if (!full) {
+            return run(request);
+        }
+        SimulatedServer trial = copy(id, millis);
+        Reply reply = trial.run(request);
+        if (!trial.state().equals(state())) {
+            throw new IOException("OOM");
+        }
+        return reply;
+    }
+
+    private List<Object> state() {
+        return List.of(epoch, everSettled, end, members, left);
+    }
+
+    private boolean applies(Rule rule) {
+        return rule != missing;
+    }
+
+    private Reply run(Request request) {
+        long now = millis.getAsLong();
+        List<Object> before = List.of(epoch, everSettled, Map.copyOf(members));
+        boolean restart = expireMembers(now);
+        String me = request.caller().id();
+        boolean active = !left.contains(me);
+        Peer caller = request.caller();
+        if (caller.format().isEmpty() && members.containsKey(me)) {
+            caller = withFormat(caller, members.get(me).format());
+        }
+        if (active) {
+            boolean here = request.epoch().equals(epoch);
+            boolean returning = !here && !request.epoch().isEmpty() && applies(Rule.RETURNING_MEMBER_STARTS_AN_EPOCH);
+            restart |= everSettled && (returning || (request.renew() && applies(Rule.LOST_KEYS_START_AN_EPOCH)));
+            restart |= here && request.position() > end;
+            if (request.leave() && here && !restart) {
+                restart = everSettled
+                        && applies(Rule.DIFFERENT_LEAVER_STARTS_AN_EPOCH)
+                        && listed(now).stream().anyMatch(caller::differsFrom);
+                members.put(me, with(caller, false, now));
+                left.add(me);
+            }
+        }
+        if (restart) {
+            startEpoch(now);
+        }
+        if (!left.contains(me)) {
+            admit(request, caller, now);
+        }
+        List<Peer> listed = listed(now);
+        boolean settled = (now - born > Terms.PROMISE.toMillis() || !applies(Rule.YOUNG_EPOCH_IS_NOT_SETTLED))
+                && listed.stream().allMatch(Peer::promised)
+                && (!applies(Rule.DIFFERENT_SETTINGS_ARE_NOT_SETTLED)
+                        || listed.stream().noneMatch(peer -> listed.stream().anyMatch(peer::differsFrom)));
+        everSettled |= settled;
+
+        long position = request.epoch().equals(epoch) ? request.position() : 0;
+        long first = end - log.size();
+        long missedAt = position < first ? trimmedAt : 0;
+        position = Math.max(position, first);
+        LongStream.Builder hashes = LongStream.builder();
+        long stop = Math.min(end, position + 512);
+        for (int read = 0; position < stop && read < request.terms().chunkKeys(); position++) {
+            Entry entry = log.get(position);
+            read += entry.hashes.size();
+            if (!entry.author.equals(me)) {
+                entry.hashes.forEach(hashes::add);
+            }
+        }
+        boolean unread = position < end;
+        boolean append = active && request.hashes().length > 0;
+        Entry entry = new Entry(now, me, Arrays.stream(request.hashes()).boxed().toList());
+        if (append || !before.equals(List.of(epoch, everSettled, members))) {
+            bytes += append ? entry.bytes() : 0;
+            trim(request, now);
+        }
+        if (append) {
+            log.put(end++, entry);
+            position = unread ? position : end;
+        }
+        return new Reply(
+                id,
+                epoch,
+                now,
+                position,
+                missedAt,
+                unread,
+                settled,
+                listed,
+                hashes.build().toArray());
+    }
+
+    private boolean expireMembers(long now) {
+        if (!writtenUnder.equals(id) && (epoch.isEmpty() || applies(Rule.NEW_SERVER_STARTS_AN_EPOCH))) {
+            if (applies(Rule.CARRIED_TIMES_STAY_ON_THEIR_CLOCK)) {
+                members.replaceAll((name, peer) -> with(peer, false, now));
+            }
+            return true;
+        }
+        boolean dropped = false;
+        for (Peer peer : List.copyOf(members.values())) {
+            if (now - peer.until() > peer.giveUpMillis()) {
+                members.remove(peer.id());
+                dropped |= !left.remove(peer.id());
+            }
+        }
+        return dropped && applies(Rule.DROPPED_MEMBER_STARTS_AN_EPOCH);
+    }
+
+    private void startEpoch(long now) {
+        writtenUnder = id;
+        epoch = id + "/" + epochs++;
+        born = now;
+        everSettled = false;
+        log.clear();
+        end = 0;
+        bytes = 0;
+        trimmedAt = 0;
+        members.replaceAll((name, peer) -> with(peer, false, peer.until()));
+    }
+
+    private void admit(Request request, Peer caller, long now) {
+        Peer before = members.get(caller.id());
+        long promise = caller.promised() ? caller.until() : 0;
+        if (caller.promised() && !applies(Rule.PROMISE_IS_AN_ABSOLUTE_TIME)) {
+            promise = now + Terms.PROMISE.toMillis() - 50;
+        }
+        promise = Math.max(promise, before != null && before.promised() ? before.until() : 0);
+        boolean here = request.epoch().equals(epoch);
+        members.put(caller.id(), here && promise > now ? with(caller, true, promise) : with(caller, false, now));
+        if (!here && applies(Rule.KNOWN_MEMBERS_ARE_CARRIED)) {
+            boolean sameClock = request.server().equals(id) || !applies(Rule.CARRIED_TIMES_STAY_ON_THEIR_CLOCK);
+            for (Peer peer : request.known()) {
+                long until = sameClock ? peer.until() : now;
+                if (now - until <= peer.giveUpMillis()) {
+                    members.putIfAbsent(peer.id(), with(peer, false, until));
+                }
+            }
+        }
+    }
+
+    private void trim(Request request, long now) {
+        long limit = request.terms().logBytes();
+        for (int trimmed = 0; !log.isEmpty() && (bytes > limit || trimmed < 512); trimmed++) {
+            Entry oldest = log.firstEntry().getValue();
+            if (bytes <= limit && now - oldest.writtenAt <= request.overlapMillis()) {
+                return;
+            }
+            log.pollFirstEntry();
+            bytes -= oldest.bytes();
+            trimmedAt = oldest.writtenAt;
+        }
+    }
+
+    private List<Peer> listed(long now) {
+        return members.values().stream()
+                .filter(peer -> !left.contains(peer.id()))
+                .map(peer -> with(peer, peer.promised() && peer.until() > now, peer.until()))
+                .toList();
+    }
+
+    static Peer with(Peer peer, boolean promised, long until) {
+        return new Peer(peer.id(), promised, until, peer.giveUpMillis(), peer.leaseMicros(), peer.format());
+    }
+
+    static Peer withFormat(Peer peer, String format) {
+        return new Peer(peer.id(), peer.promised(), peer.until(), peer.giveUpMillis(), peer.leaseMicros(), format);
+    }
+}
