@@ -114,9 +114,12 @@ record JpaApp(ConfigurableApplicationContext context) implements AutoCloseable {
         return new TransactionTemplate(bean(PlatformTransactionManager.class));
     }
 
+    EntityManager entities() {
+        return SharedEntityManagerCreator.createSharedEntityManager(bean(EntityManagerFactory.class));
+    }
+
     void inTransaction(Consumer<EntityManager> work) {
-        EntityManager entities = SharedEntityManagerCreator.createSharedEntityManager(bean(EntityManagerFactory.class));
-        transaction().executeWithoutResult(status -> work.accept(entities));
+        transaction().executeWithoutResult(status -> work.accept(entities()));
     }
 
     void persist(Object... entities) {

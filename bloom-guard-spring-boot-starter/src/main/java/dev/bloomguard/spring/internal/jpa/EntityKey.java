@@ -75,7 +75,8 @@ final class EntityKey {
 
     private AttributeMapping known(@Nullable AttributeMapping found) {
         if (found == null) {
-            throw new NotInferable(this + " is not a persistent attribute");
+            throw new IllegalArgumentException(this + " is not a persistent attribute. Use " + idName(entity)
+                    + " or one of " + Arrays.toString(entity.getPropertyNames()) + ".");
         }
         return found;
     }

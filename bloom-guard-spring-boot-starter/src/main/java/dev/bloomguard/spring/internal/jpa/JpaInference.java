@@ -109,7 +109,8 @@ public final class JpaInference implements EntityInference {
         if (found.isEmpty()) {
             Set<String> known = new TreeSet<>();
             all.forEach(mapped -> known.add(mapped.entity().getMappedClass().getSimpleName()));
-            throw new NotInferable(name + " is not one of Hibernate's entities, which are " + known);
+            throw new IllegalArgumentException(name + " is not one of Hibernate's entities, which are " + known
+                    + ". Use one of those, or name a guard that has a query, as in @BloomGuarded(\"users\").");
         }
         if (found.stream().map(Mapped::entity).distinct().count() > 1) {
             throw new NotInferable(name + " is more than one entity, or is mapped by more than one entity manager"

@@ -38,9 +38,6 @@ record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase)
         if (AnnotatedElementUtils.hasAnnotation(method, QueryAnnotation.class)) {
             throw new NotInferable("the method has a @Query or a @Procedure", entity);
         }
-        if (method.isDefault()) {
-            throw new NotInferable("it is a default method", entity);
-        }
         List<MethodKey> candidates = BY_ID.contains(method.getName()) && method.getParameterCount() == 1
                 ? List.of(new MethodKey(null, 0, false))
                 : equalities(method, entity);

@@ -86,7 +86,7 @@ public final class RepositoryCheck implements BeanPostProcessor, SmartInitializi
                 && MethodKey.BY_ID.contains(method.getName())
                 && repository.getTargetClassMethod(method).getDeclaringClass() == SimpleJpaRepository.class;
         if (!builtIn && !repository.isQueryMethod(method)) {
-            String cause = "the method has an implementation of its own, not a query derived from its name";
+            String cause = "it is a default method, or has another implementation of its own";
             throw refusal(guarded, new NotInferable(cause, repository.getDomainType()));
         }
     }
@@ -106,7 +106,7 @@ public final class RepositoryCheck implements BeanPostProcessor, SmartInitializi
                             .toString()
                             .equals(guarded.override().toString())) {
                 Class<?> entity = query.getQueryMethod().getEntityInformation().getJavaType();
-                throw refusal(guarded, new NotInferable("the method runs a named or declared query", entity));
+                throw refusal(guarded, new NotInferable("the method runs a @Query or a named query", entity));
             }
         }
     }
