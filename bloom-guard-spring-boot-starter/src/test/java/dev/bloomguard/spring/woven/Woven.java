@@ -158,7 +158,7 @@ public final class Woven {
         @BloomGuarded("users")
         @Transactional
         public String chain(long id) {
-            return id + " " + chain(id + 1);
+            return id > 3 ? "end" : id + " " + chain(id + 1);
         }
 
         @BloomAdd(value = "users", key = "#result")
