@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.spring.DataAccessTest.User;
 import dev.bloomguard.spring.TestApp.Rows;
-import dev.bloomguard.spring.woven.Woven.Key;
+import dev.bloomguard.spring.woven.Woven.CountedKey;
 import dev.bloomguard.spring.woven.Woven.Seeder;
 import dev.bloomguard.spring.woven.Woven.Service;
 import dev.bloomguard.spring.woven.Woven.Store;
@@ -119,8 +119,8 @@ final class WovenScenarios {
                 assertGuardedOnce(app, service::annotatedTwice);
                 assertThat(service.directFromInside(50)).isEqualTo(mode.equals("proxy") ? "found" : null);
 
-                Key proxied = new Key();
-                Key woven = new Key();
+                CountedKey proxied = new CountedKey();
+                CountedKey woven = new CountedKey();
                 service.countInherited(proxied);
                 service.countDirect(woven);
                 assertThat(woven.reads).isPositive().isEqualTo(proxied.reads);

@@ -61,7 +61,7 @@ public final class Woven {
     }
 
     /** Counts how often a key is read, which each advice does a fixed number of times. */
-    public static class Key {
+    public static class CountedKey {
 
         public int reads;
 
@@ -83,7 +83,7 @@ public final class Woven {
         String both(long id);
 
         @BloomAdd(value = "users", key = "#key.id")
-        void countInherited(Key key);
+        void countInherited(CountedKey key);
     }
 
     public static class Base {
@@ -136,10 +136,10 @@ public final class Woven {
         }
 
         @Override
-        public void countInherited(Key key) {}
+        public void countInherited(CountedKey key) {}
 
         @BloomAdd(value = "users", key = "#key.id")
-        public void countDirect(Key key) {}
+        public void countDirect(CountedKey key) {}
     }
 
     public static class Store {
