@@ -25,6 +25,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.hibernate.engine.spi.SessionImplementor;
@@ -82,6 +83,10 @@ class JpaStressTest {
     private final LongAdder found = new LongAdder();
     private final LongAdder slowCommits = new LongAdder();
     private final AtomicLong lastRebuildStart = new AtomicLong(System.nanoTime());
+
+    /** A slow writer holds rebuilds off until it has checked its keys, or the next scan would mend a lost one unseen. */
+    private final ReentrantReadWriteLock rebuilds = new ReentrantReadWriteLock(true);
+
     private volatile boolean writing = true;
     private JpaApp app;
     private Guarded guarded;
@@ -134,7 +139,12 @@ class JpaStressTest {
     private void rebuild() {
         while (writing) {
             long start = System.nanoTime();
-            guards.forEach(guard -> guard.rebuild().join());
+            rebuilds.writeLock().lock();
+            try {
+                guards.forEach(guard -> guard.rebuild().join());
+            } finally {
+                rebuilds.writeLock().unlock();
+            }
             lastRebuildStart.set(start);
         }
     }
@@ -175,6 +185,9 @@ class JpaStressTest {
                 mine.add(written[0].id());
             }
             compare(written[0]);
+            if (rebuilds.getReadHoldCount() > 0) {
+                rebuilds.readLock().unlock();
+            }
         }
     }
 
@@ -200,6 +213,7 @@ class JpaStressTest {
                 .atMost(Duration.ofMinutes(1))
                 .until(() -> lastRebuildStart.get() - forgotten > 0);
         slowCommits.increment();
+        rebuilds.readLock().lock();
     }
 
     private void read(Random random) {
