@@ -1,7 +1,10 @@
 package dev.bloomguard;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.bloomguard.State.Doubt;
 import java.lang.System.Logger.Level;
+import java.util.concurrent.Future;
 
 /** Learns the rows that were written around the guard, at a fixed interval and whenever the audit asks. */
 final class CatchUp {
@@ -30,6 +33,13 @@ final class CatchUp {
 
     /** Says whether the guard has caught up. */
     synchronized boolean run() {
+        if (settings.catchUp() == null) {
+            return true;
+        }
+        // A run that hangs has not failed yet, but the rows that it should bring are overdue.
+        Future<?> overdue = scheduler.after(
+                Math.max(settings.catchUpEvery(), SECONDS.toNanos(1)),
+                () -> known.doubt(Doubt.CATCH_UP, "the catch-up takes longer than its interval"));
         try {
             ask();
             known.doubt(Doubt.CATCH_UP, null);
@@ -40,6 +50,8 @@ final class CatchUp {
                 Guard.log(Level.WARNING, settings, "passes every key until a catch-up succeeds", failure);
             }
             return false;
+        } finally {
+            overdue.cancel(false);
         }
     }
 

@@ -4,6 +4,7 @@ import static dev.bloomguard.key.KeyFormat.CANNOT_TELL;
 
 import dev.bloomguard.State.Doubt;
 import dev.bloomguard.key.KeyFormat;
+import dev.bloomguard.sharing.internal.Learner;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +37,7 @@ final class Hasher {
 
     String formatId() {
         KeyFormat current = format;
-        return current == null ? "unknown" : current.id();
+        return current == null ? Learner.UNKNOWN_FORMAT : current.id();
     }
 
     long hash(@Nullable Object key) {

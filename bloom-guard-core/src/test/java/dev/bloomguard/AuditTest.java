@@ -9,6 +9,7 @@ import dev.bloomguard.internal.Write;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
@@ -122,6 +123,21 @@ class AuditTest {
         down.set(false);
         users.time.advance(ofSeconds(5));
         assertThat(users.guard.mightExist(701)).isFalse();
+    }
+
+    @Test
+    void catchUpThatHangsOpensTheGuard() {
+        AtomicReference<Runnable> duringCatchUp = new AtomicReference<>(() -> {});
+        ManualGuard users = ManualGuard.warm(
+                builder -> builder.catchUp(sink -> duringCatchUp.get().run(), ofSeconds(5)));
+        AtomicBoolean passedMeanwhile = new AtomicBoolean();
+        duringCatchUp.set(() -> {
+            users.time.advance(ofSeconds(6));
+            passedMeanwhile.set(users.guard.mightExist(700));
+        });
+        users.time.advance(ofSeconds(5));
+        assertThat(passedMeanwhile).isTrue();
+        assertThat(users.guard.mightExist(700)).isFalse();
     }
 
     @Test
