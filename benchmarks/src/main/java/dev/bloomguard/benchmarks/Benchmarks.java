@@ -1,5 +1,6 @@
 package dev.bloomguard.benchmarks;
 
+import dev.bloomguard.benchmarks.filters.RedissonComparison;
 import dev.bloomguard.benchmarks.guard.FloodReport;
 import dev.bloomguard.benchmarks.guard.ProxyReport;
 import dev.bloomguard.benchmarks.guard.SharingReport;
@@ -29,6 +30,7 @@ final class Benchmarks {
         sections.put("memory", () -> new MemoryReport(chart).run());
         sections.put("proxy", () -> ProxyReport.run(chart));
         sections.put("sharing", SharingReport::run);
+        sections.put("bitmap", () -> new RedissonComparison().run());
         sections.put("warm-up", WarmUpReport::run);
         sections.put("flood", () -> new FloodReport().run());
 

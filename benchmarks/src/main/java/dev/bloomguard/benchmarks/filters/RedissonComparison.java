@@ -1,10 +1,10 @@
 package dev.bloomguard.benchmarks.filters;
 
 import static dev.bloomguard.benchmarks.filters.Experiments.countTrue;
-import static dev.bloomguard.benchmarks.filters.Experiments.print;
 import static dev.bloomguard.benchmarks.filters.Experiments.seconds;
 import static dev.bloomguard.benchmarks.filters.Experiments.urls;
 
+import dev.bloomguard.benchmarks.report.Table;
 import dev.bloomguard.redis.BitmapBloomFilter;
 import dev.bloomguard.redis.RedisBloomFilters;
 import dev.bloomguard.testservers.RedisServer;
@@ -19,7 +19,7 @@ import org.redisson.client.codec.StringCodec;
 
 /**
  * Times the bitmap filter beside Redisson's {@code RBloomFilter}, from one thread, on one Redis. The two take turns, and
- * each figure is the median of its rounds. Arguments: the error rate (0.0001) and the capacity (10,000,000).
+ * each figure is the median of its rounds.
  */
 public final class RedissonComparison {
 
@@ -29,31 +29,31 @@ public final class RedissonComparison {
     private static final int KEYS_PER_ROUND = 20_000;
     private static final int SINGLES_PER_ROUND = 2_000;
     private static final long ABSENT = 1L << 40;
+    private static final int CAPACITY = 10_000_000;
+    private static final double ERROR_RATE = 1e-4;
 
-    private RedissonComparison() {}
+    private final Table table = Table.ofTargets();
 
-    public static void main(String[] args) {
-        double errorRate = args.length > 0 ? Double.parseDouble(args[0]) : 1e-4;
-        int capacity = args.length > 1 ? Integer.parseInt(args[1]) : 10_000_000;
+    public String run() {
         try (RedisServer server = RedisServer.start()) {
             RedissonClient redisson = Experiments.connect(server);
             try {
-                compare(redisson, capacity, errorRate);
+                compare(redisson);
+                return table.toString();
             } finally {
                 redisson.shutdown();
             }
         }
     }
 
-    private static void compare(RedissonClient redisson, int capacity, double errorRate) {
-        BitmapBloomFilter ours = RedisBloomFilters.bitmap(redisson, "ours", capacity, errorRate);
+    private void compare(RedissonClient redisson) {
+        BitmapBloomFilter ours = RedisBloomFilters.bitmap(redisson, "ours", CAPACITY, ERROR_RATE);
         RBloomFilter<String> theirs = redisson.getBloomFilter("theirs", StringCodec.INSTANCE);
-        theirs.tryInit(capacity, errorRate);
+        theirs.tryInit(CAPACITY, ERROR_RATE);
         IntFunction<List<String>> added = round -> urls((long) round * KEYS_PER_ROUND, KEYS_PER_ROUND);
         IntFunction<List<String>> absent = round -> urls(ABSENT + (long) round * KEYS_PER_ROUND, KEYS_PER_ROUND);
         IntFunction<List<String>> singles = round -> urls((long) round * SINGLES_PER_ROUND, SINGLES_PER_ROUND);
 
-        print("| keys per second | bitmap | RBloomFilter | ratio | target |%n| --- | --- | --- | --- | --- |");
         double theirAdds = race("adds, 1,000 a call", 2, added, batches(ours::addAll), batches(theirs::add));
         race("present checks, 1,000 a call", 3, added, batches(ours::mightContainAll), batches(theirs::contains));
         race("absent checks, 1,000 a call", 3, absent, batches(ours::mightContainAll), batches(theirs::contains));
@@ -64,9 +64,9 @@ public final class RedissonComparison {
                 keys -> keys.forEach(ours::mightContain),
                 keys -> keys.forEach(theirs::contains));
 
-        BitmapBloomFilter loaded = RedisBloomFilters.bitmap(redisson, "loaded", capacity, errorRate);
-        double loading = seconds(() -> loaded.load(LongStream.range(0, capacity).mapToObj(Experiments::url)));
-        row("bulk load, beside adds of 1,000 a call", 20, capacity / loading, theirAdds);
+        BitmapBloomFilter loaded = RedisBloomFilters.bitmap(redisson, "loaded", CAPACITY, ERROR_RATE);
+        double loading = seconds(() -> loaded.load(LongStream.range(0, CAPACITY).mapToObj(Experiments::url)));
+        row("bulk load, beside adds of 1,000 a call", 20, CAPACITY / loading, theirAdds);
 
         List<String> sample = added.apply(0);
         if (countTrue(ours.mightContainAll(sample)) != sample.size()
@@ -76,8 +76,8 @@ public final class RedissonComparison {
         }
     }
 
-    /** Prints a row, and returns Redisson's keys per second. */
-    private static double race(
+    /** Adds a row, and returns Redisson's keys per second. */
+    private double race(
             String work,
             int target,
             IntFunction<List<String>> keysOfRound,
@@ -106,7 +106,7 @@ public final class RedissonComparison {
         return Arrays.stream(speeds).skip(WARM_UP_ROUNDS).sorted().toArray()[ROUNDS / 2];
     }
 
-    private static void row(String work, int target, double ours, double theirs) {
-        print("| %s | %,.0f | %,.0f | %.2f | %d |", work, ours, theirs, ours / theirs, target);
+    private void row(String work, int target, double ours, double theirs) {
+        table.faster(work, 1e6 / ours, "`RBloomFilter`", 1e6 / theirs, "µs", target);
     }
 }
