@@ -39,7 +39,8 @@ public final class PlanAdvisor extends StaticMethodMatcherPointcutAdvisor {
         int modifiers = (found.method().getModifiers() | found.override().getModifiers()) & OUT_OF_REACH;
         if (modifiers != 0) {
             throw new IllegalStateException(found.place() + ": The method is " + Modifier.toString(modifiers)
-                    + ", so a proxy cannot intercept it. Make it a public instance method that is not final.");
+                    + ", so a proxy cannot intercept it. Make it a public instance method that is not final, or"
+                    + " weave it with bloom-guard.advice-mode=aspectj.");
         }
     }
 }
