@@ -62,6 +62,7 @@ final class EntityKey {
                 : null;
         addParts(key, List.of());
         table = table();
+        Associations.refuseWritersOf(toString(), columns(), entity);
     }
 
     static String idName(EntityPersister entity) {

@@ -51,7 +51,7 @@ record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase)
             return keys.get(0);
         }
         if (candidates.isEmpty()) {
-            throw new NotInferable("the method compares no attribute for equality or with In", entity);
+            throw new NotInferable("the method compares no attribute for equality or with In, booleans aside", entity);
         }
         List<String> choices = candidates.stream()
                 .map(key -> "key = \"#" + key.names(method).findFirst().orElseThrow() + "\"")

@@ -8,7 +8,7 @@ final class NotInferable extends IllegalArgumentException {
     NotInferable(String cause) {
         super("The guard cannot be inferred: " + cause + ". Name a guard instead, as in @BloomGuarded(\"users\"),"
                 + " give it a source, as in bloom-guard.guards.users.query=select id from users, and put @BloomAdd on"
-                + " the methods that write its keys.");
+                + " every method that writes its keys: such a guard learns nothing from Hibernate.");
     }
 
     /** For a method that says too little, on an attribute that may well do. */
