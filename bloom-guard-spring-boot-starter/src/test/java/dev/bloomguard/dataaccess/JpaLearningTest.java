@@ -322,6 +322,21 @@ class JpaLearningTest {
     }
 
     @Test
+    void statelessImportThatOutlastsTheOverlapSurvivesARebuild() {
+        try (JpaApp hasty = JpaApp.start(JpaApp.nestedIn(JpaLearningTest.class), "bloom-guard.defaults.overlap=1ns");
+                StatelessSession session = hasty.hibernate().openStatelessSession()) {
+            session.beginTransaction();
+            session.insert(Part.of("imported"));
+            hasty.guard("part-sku").rebuild().join();
+            session.getTransaction().commit();
+
+            Parts guarded = hasty.bean(Parts.class);
+            assertThat(guarded.findBySku("imported")).isPresent();
+            assertThat(hasty.withoutSql(() -> guarded.findBySku("absent"))).isEmpty();
+        }
+    }
+
+    @Test
     void keysThatTheDatabaseFillsInAreFoundAtOnce() {
         Tickets tickets = app.bean(Tickets.class);
         long scans = app.guard("ticket-read-back").status().scans();

@@ -18,7 +18,7 @@ public final class Transactions {
     private Transactions() {}
 
     /** Whether there is a transaction whose end can still be awaited. */
-    static boolean isActive() {
+    public static boolean isActive() {
         return PRESENT
                 && TransactionSynchronizationManager.isActualTransactionActive()
                 && TransactionSynchronizationManager.isSynchronizationActive();

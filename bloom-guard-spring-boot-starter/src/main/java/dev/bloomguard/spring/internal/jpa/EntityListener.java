@@ -3,11 +3,14 @@ package dev.bloomguard.spring.internal.jpa;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
+import com.github.benmanes.caffeine.cache.Scheduler;
 import dev.bloomguard.internal.GuardAccess;
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.spring.internal.PendingWrites;
+import dev.bloomguard.spring.internal.Transactions;
 import dev.bloomguard.spring.internal.WriteScope;
 import java.lang.reflect.Method;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -50,7 +53,18 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
     /** Weak, because Hibernate reports no end when a session is abandoned, nor after every failed commit. */
     private final Cache<TransactionCoordinator, PendingWrites> open = Caffeine.newBuilder()
             .weakKeys()
-            .removalListener(EntityListener::closeIfAbandoned)
+            .removalListener(EntityListener::closeIfEvicted)
+            .build();
+
+    /**
+     * Hibernate 6 hides a stateless session's transaction, which is often a long import. A thread's rows are therefore
+     * held as one open transaction until well after the last, so that a rebuild before the commit keeps their keys.
+     */
+    private final Cache<Thread, PendingWrites> unseen = Caffeine.newBuilder()
+            .expireAfterAccess(Duration.ofMinutes(5))
+            .expireAfterWrite(Duration.ofHours(2))
+            .scheduler(Scheduler.systemScheduler())
+            .removalListener(EntityListener::closeIfEvicted)
             .build();
 
     private final Runnable buildGuards;
@@ -66,9 +80,8 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
         registry.getEventListenerGroup(EventType.POST_UPSERT).prependListener(this);
     }
 
-    private static void closeIfAbandoned(
-            @Nullable TransactionCoordinator transaction, @Nullable PendingWrites writes, RemovalCause cause) {
-        if (writes != null && cause == RemovalCause.COLLECTED) {
+    private static void closeIfEvicted(@Nullable Object owner, @Nullable PendingWrites writes, RemovalCause cause) {
+        if (writes != null && cause.wasEvicted()) {
             writes.close();
         }
     }
@@ -116,7 +129,7 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
         if (session != null && session.isTransactionInProgress()) {
             learn(row, touched, Objects.requireNonNull(open.get(session.getTransactionCoordinator(), this::observe)));
         } else {
-            learnAtOnce(row, touched);
+            learnAtOnce(row, touched, session != null);
         }
     }
 
@@ -155,11 +168,18 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
         return writes;
     }
 
-    /** With no transaction to observe, the commit may come at any moment, or as late as Spring's transaction ends. */
-    private static void learnAtOnce(WrittenRow row, List<Pupil> touched) {
-        try (WriteScope scope = WriteScope.join()) {
-            learn(row, touched, scope.writes());
-            scope.writes().share();
+    /** With no transaction to observe, the commit may come at any moment, or much later. */
+    private void learnAtOnce(WrittenRow row, List<Pupil> touched, boolean sessionIsKnown) {
+        if (sessionIsKnown || Transactions.isActive()) {
+            try (WriteScope scope = WriteScope.join()) {
+                learn(row, touched, scope.writes());
+                scope.writes().share();
+            }
+        } else {
+            PendingWrites writes =
+                    Objects.requireNonNull(unseen.get(Thread.currentThread(), it -> new PendingWrites()));
+            learn(row, touched, writes);
+            writes.share();
         }
     }
 }
