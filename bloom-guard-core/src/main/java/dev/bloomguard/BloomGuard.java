@@ -49,7 +49,7 @@ public interface BloomGuard extends AutoCloseable {
      */
     CompletableFuture<Void> rebuild();
 
-    /** Like {@link #rebuild()}, but every instance that shares the guard stops rejecting and rebuilds too. */
+    /** Like {@link #rebuild()}, but this and every instance that shares the guard stop rejecting until they have rebuilt. */
     CompletableFuture<Void> rebuildEverywhere();
 
     /** Switches the mode, on this instance. Switching off also forgets the keys that the audit holds against the source. */

@@ -180,6 +180,7 @@ final class Guard implements BloomGuard, GuardAccess {
 
     @Override
     public CompletableFuture<Void> rebuildEverywhere() {
+        known.outdate();
         membership.rebuildEverywhere();
         return rebuild();
     }
@@ -190,11 +191,7 @@ final class Guard implements BloomGuard, GuardAccess {
 
     @Override
     public void prepare() {
-        try {
-            hasher.askSource();
-        } catch (Exception notYet) {
-            log(Level.DEBUG, settings, "has no key format yet", notYet);
-        }
+        hasher.tryToAskSource();
     }
 
     @Override

@@ -5,8 +5,10 @@ import static dev.bloomguard.key.KeyFormat.CANNOT_TELL;
 import dev.bloomguard.State.Doubt;
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.sharing.internal.Learner;
+import java.lang.System.Logger.Level;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** Holds a guard's key format, which a source may be unable to name until its database is up. */
@@ -17,6 +19,7 @@ final class Hasher {
     private final Settings settings;
     private final KnownKeys known;
     private final List<Object> early = new ArrayList<>();
+    private final AtomicBoolean writerHasAsked = new AtomicBoolean();
     private volatile @Nullable KeyFormat format;
 
     Hasher(Settings settings, KnownKeys known) {
@@ -63,8 +66,21 @@ final class Hasher {
         if (format != null) {
             return false;
         }
+        // Without its format the key cannot be shared, and the other instances would have to rebuild. Only one writer
+        // asks, because each may hold a connection while the source borrows a second.
+        if (!writerHasAsked.getAndSet(true)) {
+            tryToAskSource();
+        }
         synchronized (this) {
             return format == null && early.size() < MAX_EARLY_KEYS && early.add(key);
+        }
+    }
+
+    void tryToAskSource() {
+        try {
+            askSource();
+        } catch (Exception notYet) {
+            Guard.log(Level.DEBUG, settings, "has no key format yet", notYet);
         }
     }
 

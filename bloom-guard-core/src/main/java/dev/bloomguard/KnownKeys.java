@@ -31,6 +31,7 @@ final class KnownKeys {
     private volatile State state;
     private @Nullable NextFilter next;
     private long swappedAt;
+    private boolean outdatedSinceScanBegan;
 
     KnownKeys(Settings settings, GuardMode mode, Scheduler scheduler, RebuildTimer timer) {
         this.settings = settings;
@@ -96,6 +97,12 @@ final class KnownKeys {
         }
     }
 
+    /** Stops rejections until a scan that begins after this call is complete. */
+    synchronized void outdate() {
+        outdatedSinceScanBegan = true;
+        doubt(Doubt.OUTDATED, "a rebuild was asked for everywhere, and is not complete yet");
+    }
+
     /** Whether a scan could begin now. After a burst too large for the buffer, the overlap has to pass first. */
     synchronized boolean canBeginScan() {
         return recent.covers(scheduler.now() - settings.overlap());
@@ -110,6 +117,7 @@ final class KnownKeys {
             filter.addWritten(CANNOT_TELL);
         }
         next = filter;
+        outdatedSinceScanBegan = false;
     }
 
     synchronized void endScan() {
@@ -128,6 +136,9 @@ final class KnownKeys {
         memories.forEach(MissMemory::forgetAll);
         swappedAt = scheduler.now();
         state = state.with(complete, generation).with(Doubt.MISSED_KEY, missed);
+        if (!outdatedSinceScanBegan) {
+            doubt(Doubt.OUTDATED, null);
+        }
         next = null;
     }
 

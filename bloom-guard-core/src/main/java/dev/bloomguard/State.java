@@ -19,6 +19,7 @@ record State(Layers filter, long generation, GuardMode mode, Map<Doubt, String> 
         CLOSED,
         FORMAT_CHANGED,
         NO_FILTER,
+        OUTDATED,
         MISSED_KEY,
         CATCH_UP,
         AUDIT_GAP,

@@ -8,7 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.key.KeyFormat;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -119,6 +121,22 @@ class RebuildTest {
     }
 
     @Test
+    void rebuildEverywhereOpensTheGuardUntilAScanThatBeganAfterIt() {
+        ManualGuard users = ManualGuard.warm();
+        List<Boolean> passed = new ArrayList<>();
+        users.afterSnapshot = () -> {
+            users.table.add(700);
+            var unused = users.guard.rebuildEverywhere();
+            users.afterSnapshot = () -> passed.add(users.guard.mightExist(700));
+            passed.add(users.guard.mightExist(700));
+        };
+        users.rebuild();
+        assertThat(passed).containsExactly(true, true);
+        assertThat(users.guard.mightExist(700)).isTrue();
+        assertThat(users.guard.mightExist(701)).isFalse();
+    }
+
+    @Test
     void growthKeepsTheErrorRateAndARebuildFoldsTheLayers() {
         ManualGuard users = ManualGuard.warm(builder -> builder.errorRate(0.001));
         LongStream.range(100, 200_000).forEach(key -> {
@@ -187,7 +205,7 @@ class RebuildTest {
 
     @Test
     void keyAddedBeforeTheSourceNamesItsFormatIsKeptAndAChangedFormatOpensTheGuard() {
-        AtomicReference<KeyFormat> format = new AtomicReference<>(KeyFormat.number());
+        AtomicReference<KeyFormat> format = new AtomicReference<>();
         ManualGuard users = new ManualGuard(builder -> builder.keys(new KeySource() {
             @Override
             public void forEach(Consumer<Object> sink) {
@@ -196,10 +214,11 @@ class RebuildTest {
 
             @Override
             public KeyFormat keyFormat() {
-                return format.get();
+                return Objects.requireNonNull(format.get(), "database is down");
             }
         }));
         users.guard.add("0700");
+        format.set(KeyFormat.number());
         users.rebuild();
         assertThat(users.guard.mightExist(700)).isTrue();
         assertThat(users.guard.mightExist(701)).isFalse();

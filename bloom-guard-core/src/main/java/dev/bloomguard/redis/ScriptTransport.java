@@ -125,7 +125,7 @@ final class ScriptTransport implements Transport {
         }
         String message = cause.getMessage() == null ? cause.getClass().getSimpleName() : cause.getMessage();
         return "Redis failed: "
-                + message.replaceFirst("(?is)[.,]* (script|channel|command|node source|params): .*", "");
+                + message.replaceFirst("(?is)[.,]*( for)? (script|channel|command|node source|params): .*", "");
     }
 
     private static byte[] bytes(Object value) {

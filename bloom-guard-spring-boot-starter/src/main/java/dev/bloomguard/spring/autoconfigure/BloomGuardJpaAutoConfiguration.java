@@ -1,15 +1,12 @@
 package dev.bloomguard.spring.autoconfigure;
 
 import dev.bloomguard.spring.internal.GuardRegistry;
-import dev.bloomguard.spring.internal.RegisteredGuard;
 import dev.bloomguard.spring.internal.aop.Plans;
 import dev.bloomguard.spring.internal.jpa.JpaInference;
 import dev.bloomguard.spring.internal.jpa.PersistenceUnits;
 import dev.bloomguard.spring.internal.jpa.RepositoryCheck;
-import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -28,17 +25,7 @@ public final class BloomGuardJpaAutoConfiguration {
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static PersistenceUnits bloomGuardPersistenceUnits(ConfigurableListableBeanFactory beans) {
-        AtomicBoolean probed = new AtomicBoolean();
-        return new PersistenceUnits(beans, () -> {
-            List<RegisteredGuard> guards = entityGuards(beans);
-            // Without its format a guard cannot share a key, and the other instances would have to rebuild. Only one
-            // writer asks for it, because each holds a connection while it borrows a second.
-            if (!probed.getAndSet(true)) {
-                guards.stream()
-                        .filter(guard -> guard.guard().status().scans() == 0)
-                        .forEach(guard -> guard.access().prepare());
-            }
-        });
+        return new PersistenceUnits(beans, () -> buildEntityGuards(beans));
     }
 
     @Bean
@@ -55,13 +42,13 @@ public final class BloomGuardJpaAutoConfiguration {
     }
 
     /** Leaves the other guards alone: their sources may need the very bean whose start-up is writing. */
-    private static List<RegisteredGuard> entityGuards(ConfigurableListableBeanFactory beans) {
+    private static void buildEntityGuards(ConfigurableListableBeanFactory beans) {
         Set<String> names = new TreeSet<>(beans.getBean(JpaInference.class).inferredNames());
         beans.getBean(BloomGuardProperties.class).guards().forEach((name, guard) -> {
             if (StringUtils.hasText(guard.entity())) {
                 names.add(name);
             }
         });
-        return names.stream().map(beans.getBean(GuardRegistry.class)::named).toList();
+        names.forEach(beans.getBean(GuardRegistry.class)::named);
     }
 }
