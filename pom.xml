@@ -24,8 +24,6 @@
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <spring-boot.version>3.5.16</spring-boot.version>
     <redisson.version>4.8.0</redisson.version>
-    <!-- A module adds its own options for the test JVM here. -->
-    <test.jvm.options/>
     <!-- Only a module that sets this to false is installed or deployed. -->
     <unpublished>true</unpublished>
     <maven.install.skip>${unpublished}</maven.install.skip>
@@ -117,7 +115,9 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>-XX:+UseSerialGC -Xmx3g ${test.jvm.options}</argLine>
+            <!-- Many tests wait for servers, and the rest are too short to repay the optimising compiler. -->
+            <forkCount>2</forkCount>
+            <argLine>-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx3g</argLine>
           </configuration>
         </plugin>
         <plugin>
