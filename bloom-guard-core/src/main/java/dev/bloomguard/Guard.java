@@ -56,7 +56,7 @@ final class Guard implements BloomGuard, GuardAccess {
         LOG.log(level, "Guard '" + settings.name() + "' " + event, cause);
     }
 
-    private Verdict decide(State state, long hash, boolean mayWait, @Nullable BooleanSupplier rememberedMiss) {
+    private Verdict decide(State state, long hash, BooleanSupplier mayWait, @Nullable BooleanSupplier rememberedMiss) {
         if (!state.trusted() || hash == CANNOT_TELL) {
             return Verdict.OPEN;
         }
@@ -67,7 +67,9 @@ final class Guard implements BloomGuard, GuardAccess {
             return Verdict.REJECT;
         }
         // Only a would-be rejection asks, so a present key never costs a call to Redis.
-        if (!membership.confirms(state.generation(), mayWait) || !isCurrent(state)) {
+        boolean confirmed = membership.confirms(state.generation(), false)
+                || (mayWait.getAsBoolean() && membership.confirms(state.generation(), true));
+        if (!confirmed || !isCurrent(state)) {
             return Verdict.OPEN;
         }
         // The key may have arrived with the exchange that confirmed.
@@ -84,7 +86,7 @@ final class Guard implements BloomGuard, GuardAccess {
     }
 
     @Override
-    public Verdict check(long hash, boolean mayWait, @Nullable BooleanSupplier rememberedMiss) {
+    public Verdict check(long hash, BooleanSupplier mayWait, @Nullable BooleanSupplier rememberedMiss) {
         State state = known.state();
         Verdict verdict = decide(state, hash, mayWait, rememberedMiss);
         if (verdict == Verdict.REJECT && state.mode() == GuardMode.ENFORCE && sampler.picks()) {
@@ -106,7 +108,7 @@ final class Guard implements BloomGuard, GuardAccess {
 
     private boolean passes(long hash) {
         State state = known.state();
-        return count(decide(state, hash, true, null)) != Verdict.REJECT || state.mode() == GuardMode.SHADOW;
+        return count(decide(state, hash, () -> true, null)) != Verdict.REJECT || state.mode() == GuardMode.SHADOW;
     }
 
     private Verdict count(Verdict verdict) {
@@ -119,7 +121,7 @@ final class Guard implements BloomGuard, GuardAccess {
     public String explain(Object key) {
         State state = known.state();
         long hash = hasher.hash(key);
-        Verdict verdict = decide(state, hash, true, null);
+        Verdict verdict = decide(state, hash, () -> true, null);
         String reason = whyNotRejecting(state);
         if (verdict == Verdict.PASS) {
             return "passed: the key may exist";

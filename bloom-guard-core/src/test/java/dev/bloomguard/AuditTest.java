@@ -189,7 +189,7 @@ class AuditTest {
 
     private static long audited(ManualGuard users) {
         return LongStream.range(-100_000, 0)
-                .filter(key -> users.guard.check(users.guard.hash(key), true, null) == Verdict.AUDIT)
+                .filter(key -> users.guard.check(users.guard.hash(key), () -> true, null) == Verdict.AUDIT)
                 .count();
     }
 }

@@ -12,10 +12,10 @@ public interface GuardAccess {
     /**
      * Decides on one key and counts the lookup. Never throws.
      *
-     * @param mayWait false on an event-loop thread
+     * @param mayWait false on an event-loop thread; asked only if there is something to wait for
      * @param rememberedMiss whether this very call is a remembered miss, or null; it may be asked twice
      */
-    Verdict check(long hash, boolean mayWait, @Nullable BooleanSupplier rememberedMiss);
+    Verdict check(long hash, BooleanSupplier mayWait, @Nullable BooleanSupplier rememberedMiss);
 
     /** Counts a lookup that the caller passes without a {@link #check}, for a doubt of its own. */
     void countOpen();

@@ -7,8 +7,9 @@ import java.math.BigDecimal;
 /** The key hash. Saved filters and Redis hold its results, so it is a stored format: golden values pin it. */
 final class Hashes {
 
-    // A seed for each kind of key keeps a number apart from the text that has the same bytes.
-    private static final Hasher64 NUMBERS = Hashing.komihash5_0(1);
+    // A seed for each kind of key keeps a number apart from the text that has the same bytes. XXH3 needs no
+    // 128-bit product for eight bytes, which makes it the quicker one for numbers.
+    private static final Hasher64 NUMBERS = Hashing.xxh3_64(1);
     private static final Hasher64 TEXT = Hashing.komihash5_0(2);
     private static final Hasher64 UUIDS = Hashing.komihash5_0(3);
     private static final Hasher64 BYTES = Hashing.komihash5_0(4);

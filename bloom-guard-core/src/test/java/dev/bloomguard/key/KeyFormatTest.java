@@ -40,12 +40,12 @@ class KeyFormatTest {
                                 List.of("a", 1))
                         .map(key -> Long.toHexString(EXACT.hash(key))))
                 .containsExactly(
-                        "778583b16c850a55",
+                        "67572691c5abfc9c",
                         "becd4a4e5df2800f",
                         "1308d8bdc336ac53",
                         "889f3b1eab97ec96",
                         "13f6511e9071a11c",
-                        "c9e82291543bc3d3");
+                        "7bbc3faa2108868e");
     }
 
     @Test

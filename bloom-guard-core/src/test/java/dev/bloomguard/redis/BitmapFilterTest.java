@@ -218,8 +218,8 @@ class BitmapFilterTest extends SharedFilterContract {
         assertThat(layout.header()).isEqualTo("%-128s", "bloom-guard bitmap 1 10 0.001 2 2 3 5 abcdef");
         assertThat(redisKeys().stream().sorted().map(key -> key + " " + blocksInHex(key)))
                 .containsExactly(
-                        "bloom-guard:{b611f509.0.61}:golden:0 00000000a140000040020420000002000000000000000000000000000000",
-                        "bloom-guard:{b611f509.1.60}:golden:1 000000000000000000000000000000100000100000040000020000021000");
+                        "bloom-guard:{b611f509.0.61}:golden:0 00000000a140000040020420000002000000000200000100000002000000",
+                        "bloom-guard:{b611f509.1.60}:golden:1 000000000000000000000000000000100000000000040000000000001000");
     }
 
     private String blocksInHex(String key) {

@@ -171,7 +171,7 @@ class RedisSharingTest {
                 local entry = redis.call('HGET', KEYS[1], '0')
                 return entry:sub(1, -9) .. entry:sub(-8):gsub('.', function(c) return ('%02x'):format(c:byte()) end)
                 """;
-        assertThat(redis.cli("EVAL", hashAsHex, "1", key)).matches("\\d{13} " + id + " 778583b16c850a55");
+        assertThat(redis.cli("EVAL", hashAsHex, "1", key)).matches("\\d{13} " + id + " 67572691c5abfc9c");
     }
 
     @Test

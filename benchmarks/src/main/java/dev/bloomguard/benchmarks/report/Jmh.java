@@ -18,19 +18,19 @@ public final class Jmh {
 
     private final ChainedOptionsBuilder options;
     private final StringBuilder label;
+    private Mode mode = Mode.AverageTime;
 
     public Jmh(Class<?> type, String method) {
         label = new StringBuilder(method);
         options = new OptionsBuilder()
                 .include(Pattern.quote(type.getName() + "." + method) + "$")
-                .mode(Mode.AverageTime)
                 .timeUnit(TimeUnit.NANOSECONDS)
                 .warmupIterations(4)
-                .warmupTime(TimeValue.milliseconds(500))
-                .measurementIterations(7)
-                .measurementTime(TimeValue.milliseconds(300))
+                .warmupTime(TimeValue.milliseconds(400))
+                .measurementIterations(15)
+                .measurementTime(TimeValue.milliseconds(150))
                 .forks(1)
-                .jvmArgs("-Xms2g", "-Xmx2g")
+                .jvmArgs("-Xms768m", "-Xmx768m", "-XX:+AlwaysPreTouch")
                 .shouldFailOnError(true)
                 .verbosity(VerboseMode.SILENT);
     }
@@ -54,7 +54,8 @@ public final class Jmh {
 
     /** For work that takes a second or more. */
     public Jmh singleShots() {
-        options.mode(Mode.SingleShotTime).warmupIterations(1).measurementIterations(3);
+        mode = Mode.SingleShotTime;
+        options.warmupIterations(1).measurementIterations(3);
         return this;
     }
 
@@ -72,6 +73,6 @@ public final class Jmh {
     }
 
     private RunResult run() throws RunnerException {
-        return new Runner(options.build()).runSingle();
+        return new Runner(options.mode(mode).build()).runSingle();
     }
 }

@@ -91,19 +91,17 @@ final class BatchLookup {
     private final class Verdicts implements Outcome {
 
         private final List<Suspect> suspects = new ArrayList<>();
-        private boolean mayWait = returns.mayWait();
         private int passed;
         private int open;
 
         Verdict check(@Nullable Object key, boolean narrows) {
             long hash = guard.hash(key);
-            Verdict verdict = guard.check(hash, mayWait, null);
+            // If waiting for the other instances was in vain, do not wait again for each key.
+            Verdict verdict = guard.check(hash, () -> open == 0 && returns.mayWait(), null);
             if (verdict == Verdict.PASS) {
                 passed++;
             } else if (verdict == Verdict.OPEN) {
                 open++;
-                // If waiting for the other instances was in vain, do not wait again for each key.
-                mayWait = false;
             } else if (verdict == Verdict.AUDIT || !narrows) {
                 suspects.add(new Suspect(key, hash));
             }

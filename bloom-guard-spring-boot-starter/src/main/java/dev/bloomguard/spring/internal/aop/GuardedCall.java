@@ -4,6 +4,7 @@ import dev.bloomguard.internal.GuardAccess;
 import dev.bloomguard.spring.internal.EntitySource;
 import dev.bloomguard.spring.internal.ManyKeys;
 import dev.bloomguard.spring.internal.RegisteredGuard;
+import java.util.function.BooleanSupplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,7 @@ final class GuardedCall implements MethodInterceptor {
     private final KeyExpression expression;
     private final boolean mayBeMany;
     private final ReturnType returns;
+    private final BooleanSupplier mayWait;
     private final @Nullable RememberedMisses misses;
     private final BatchLookup batch;
 
@@ -30,6 +32,7 @@ final class GuardedCall implements MethodInterceptor {
         this.expression = expression;
         this.mayBeMany = expression.mayBeMany();
         this.returns = returns;
+        this.mayWait = returns::mayWait;
         this.misses = misses;
         this.batch = batch;
     }
@@ -52,7 +55,7 @@ final class GuardedCall implements MethodInterceptor {
         }
         long hash = guard.hash(key);
         RememberedMisses.Call memory = misses == null ? null : misses.call(hash, arguments);
-        return switch (guard.check(hash, returns.mayWait(), memory)) {
+        return switch (guard.check(hash, mayWait, memory)) {
             case REJECT -> returns.reject(arguments);
             case PASS -> returns.proceed(call, new Passed(guard, memory));
             case AUDIT -> returns.proceed(call, new Audited(guard, hash));
