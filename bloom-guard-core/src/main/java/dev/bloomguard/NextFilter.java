@@ -2,28 +2,30 @@ package dev.bloomguard;
 
 import dev.bloomguard.filter.internal.Layers;
 import dev.bloomguard.key.KeyFormat;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The filter that a scan builds. Up to a million stored keys are held back until their number is known, so that the
- * filter is sized exactly. Beyond that they go in by the batch, which overlaps their cache misses. Written keys go in
- * last, because the scan finds most of them too and they would take room twice.
+ * The filter that a scan builds. Stored keys go in by the batch, on a second thread while the scan waits for its rows.
+ * With no estimate, or a small one, up to a million are held back first, so that the filter is sized exactly. Written
+ * keys go in last, because the scan finds most of them too and they would take room twice.
  */
 final class NextFilter {
 
     private static final int HELD_BACK = 1 << 20;
-    private static final int BATCH = 1 << 12;
+    private static final int BATCH = 1 << 16;
 
     private final Settings settings;
-    private final HashList stored = new HashList();
+    private HashList stored = new HashList();
     private final HashList written = new HashList();
     private @Nullable Layers filter;
+    private CompletableFuture<Void> lastBatch = CompletableFuture.completedFuture(null);
     private boolean storedKeyIsUnknown;
     private boolean writtenKeyIsUnknown;
 
     NextFilter(Settings settings, long estimatedKeys) {
         this.settings = settings;
-        if (estimatedKeys > HELD_BACK) {
+        if (estimatedKeys > BATCH) {
             filterFor(estimatedKeys);
         }
     }
@@ -37,7 +39,7 @@ final class NextFilter {
     synchronized void addStored(long hash) {
         storedKeyIsUnknown |= hash == KeyFormat.CANNOT_TELL;
         if (stored.size() >= (filter == null ? HELD_BACK : BATCH)) {
-            flushStored(filterFor(3L * HELD_BACK));
+            handOverStored(filterFor(3L * HELD_BACK));
         }
         stored.add(hash);
     }
@@ -66,14 +68,25 @@ final class NextFilter {
     /** The filter, with every key taken so far. */
     synchronized Layers flush() {
         Layers target = filterFor(Math.max(stored.size(), written.size()));
-        flushStored(target);
+        lastBatch.join();
+        target.addAllUnchecked(stored.array(), stored.size());
+        stored.clear();
         flushWritten(target);
         return target;
     }
 
-    private void flushStored(Layers target) {
-        target.addAllUnchecked(stored.array(), stored.size());
-        stored.clear();
+    private void handOverStored(Layers target) {
+        HashList batch = stored;
+        lastBatch.join();
+        lastBatch = CompletableFuture.runAsync(
+                () -> target.addAllUnchecked(batch.array(), batch.size()), NextFilter::runAside);
+        stored = new HashList();
+    }
+
+    private static void runAside(Runnable batch) {
+        Thread thread = new Thread(batch, "bloom-guard-batch");
+        thread.setDaemon(true);
+        thread.start();
     }
 
     private void flushWritten(Layers target) {
