@@ -3,7 +3,6 @@ package dev.bloomguard.spring.internal.jpa;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
-import com.github.benmanes.caffeine.cache.Scheduler;
 import dev.bloomguard.internal.GuardAccess;
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.spring.internal.PendingWrites;
@@ -63,7 +62,6 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
     private final Cache<Thread, PendingWrites> unseen = Caffeine.newBuilder()
             .expireAfterAccess(Duration.ofMinutes(5))
             .expireAfterWrite(Duration.ofHours(2))
-            .scheduler(Scheduler.systemScheduler())
             .removalListener(EntityListener::closeIfEvicted)
             .build();
 
@@ -117,6 +115,10 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
         }
         if (pupils.isEmpty()) {
             return;
+        }
+        // No timer ends those transactions, since its thread would outlive the application.
+        if (unseen.estimatedSize() > 0) {
+            unseen.cleanUp();
         }
         // Hibernate 6 names no session for a stateless one.
         var session = (SharedSessionContractImplementor) ReflectionUtils.invokeMethod(GET_SESSION, event);
