@@ -7,6 +7,7 @@ import dev.bloomguard.spring.internal.GuardRegistry;
 import dev.bloomguard.spring.internal.WarmUp;
 import dev.bloomguard.spring.internal.aop.PlanAdvisor;
 import dev.bloomguard.spring.internal.aop.Plans;
+import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;

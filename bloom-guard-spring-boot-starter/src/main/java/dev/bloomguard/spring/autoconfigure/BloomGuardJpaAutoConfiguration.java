@@ -5,6 +5,7 @@ import dev.bloomguard.spring.internal.aop.Plans;
 import dev.bloomguard.spring.internal.jpa.JpaInference;
 import dev.bloomguard.spring.internal.jpa.PersistenceUnits;
 import dev.bloomguard.spring.internal.jpa.RepositoryCheck;
+import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import java.util.Set;
 import java.util.TreeSet;
 import org.springframework.beans.factory.config.BeanDefinition;

@@ -9,6 +9,8 @@ import dev.bloomguard.spring.internal.RegisteredGuard;
 import dev.bloomguard.spring.internal.jdbc.FormatChoice;
 import dev.bloomguard.spring.internal.jdbc.JdbcCatchUp;
 import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
+import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
+import dev.bloomguard.spring.internal.properties.GuardProperties;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.Set;

@@ -3,6 +3,7 @@ package dev.bloomguard.spring.autoconfigure;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.GuardMode;
 import dev.bloomguard.spring.internal.jdbc.FormatChoice;
+import dev.bloomguard.spring.internal.properties.GuardProperties;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Function;

@@ -2,6 +2,7 @@ package dev.bloomguard.spring.autoconfigure;
 
 import dev.bloomguard.redis.RedisSharing;
 import dev.bloomguard.sharing.Sharing;
+import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import org.redisson.api.RedissonClient;
 import org.springframework.beans.factory.BeanFactory;
 

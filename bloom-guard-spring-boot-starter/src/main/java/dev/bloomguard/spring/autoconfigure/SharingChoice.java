@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.autoconfigure;
 
 import dev.bloomguard.BloomGuard;
+import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;

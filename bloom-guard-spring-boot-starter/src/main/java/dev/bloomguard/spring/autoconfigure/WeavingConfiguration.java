@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.autoconfigure;
 
 import dev.bloomguard.spring.internal.aop.Plans;
+import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import dev.bloomguard.spring.internal.weaving.WeavingAdvisor;
 import dev.bloomguard.spring.internal.weaving.WovenContext;
 import dev.bloomguard.spring.internal.weaving.WovenMethods;

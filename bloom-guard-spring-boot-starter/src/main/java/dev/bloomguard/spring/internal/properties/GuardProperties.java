@@ -1,4 +1,4 @@
-package dev.bloomguard.spring.autoconfigure;
+package dev.bloomguard.spring.internal.properties;
 
 import dev.bloomguard.GuardMode;
 import dev.bloomguard.spring.internal.jdbc.FormatChoice;

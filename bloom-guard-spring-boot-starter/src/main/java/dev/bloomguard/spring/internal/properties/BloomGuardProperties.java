@@ -1,4 +1,4 @@
-package dev.bloomguard.spring.autoconfigure;
+package dev.bloomguard.spring.internal.properties;
 
 import dev.bloomguard.sharing.WhenCutOff;
 import java.time.Duration;
