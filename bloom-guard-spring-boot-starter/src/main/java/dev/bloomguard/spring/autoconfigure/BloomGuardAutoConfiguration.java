@@ -42,7 +42,6 @@ import org.springframework.core.type.AnnotationMetadata;
             "org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration",
             "org.springframework.boot.transaction.autoconfigure.TransactionAutoConfiguration"
         })
-@EnableConfigurationProperties(BloomGuardProperties.class)
 public final class BloomGuardAutoConfiguration {
 
     /** Inside method security, and outside the cache and the transaction. */
@@ -55,6 +54,11 @@ public final class BloomGuardAutoConfiguration {
     BloomGuards disabledBloomGuards() {
         return new DisabledGuards();
     }
+
+    /** Nested, because Javadoc 17 fails on an undocumented record in a public annotation. */
+    @Configuration(proxyBeanMethods = false)
+    @EnableConfigurationProperties(BloomGuardProperties.class)
+    static class Binding {}
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnProperty(name = "bloom-guard.enabled", matchIfMissing = true, havingValue = "true")
