@@ -7,7 +7,7 @@ import dev.bloomguard.sharing.WhenCutOff;
 import dev.bloomguard.sharing.WriteRefusedException;
 import dev.bloomguard.sharing.internal.Learner;
 import dev.bloomguard.sharing.internal.Membership;
-import dev.bloomguard.sharing.internal.Terms;
+import dev.bloomguard.sharing.internal.ProtocolSettings;
 import dev.bloomguard.sharing.internal.ThreadedMembership;
 import java.time.Duration;
 import org.redisson.api.RedissonClient;
@@ -94,7 +94,7 @@ public final class RedisSharing implements Sharing {
     public Membership join(Learner learner) {
         return ThreadedMembership.join(
                 learner,
-                Terms.of(lease, giveUp),
+                ProtocolSettings.of(lease, giveUp),
                 new ScriptTransport(redisson, keyPrefix, learner.name()),
                 whenCutOff == WhenCutOff.REFUSE_WRITES ? WriteRefusedException::new : null);
     }

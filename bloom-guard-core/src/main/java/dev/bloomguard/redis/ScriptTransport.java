@@ -6,9 +6,9 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.stream.Collectors.joining;
 
 import dev.bloomguard.sharing.internal.Peer;
+import dev.bloomguard.sharing.internal.ProtocolSettings;
 import dev.bloomguard.sharing.internal.Reply;
 import dev.bloomguard.sharing.internal.Request;
-import dev.bloomguard.sharing.internal.Terms;
 import dev.bloomguard.sharing.internal.Transport;
 import java.io.IOException;
 import java.io.InputStream;
@@ -31,7 +31,8 @@ import org.redisson.client.codec.ByteArrayCodec;
 final class ScriptTransport implements Transport {
 
     private static final String SCRIPT = load();
-    private static final String TIMED_OUT = "Redis did not answer within " + Terms.TIME_OUT.toMillis() + " ms";
+    private static final String TIMED_OUT =
+            "Redis did not answer within " + ProtocolSettings.TIME_OUT.toMillis() + " ms";
 
     private final RScript scripts;
     private final String key;
@@ -40,7 +41,7 @@ final class ScriptTransport implements Transport {
         // By default Redisson waits 21 s for a frozen server, and sends the script five times.
         scripts = redisson.getScript(OptionalOptions.defaults()
                 .codec(ByteArrayCodec.INSTANCE)
-                .timeout(Terms.TIME_OUT)
+                .timeout(ProtocolSettings.TIME_OUT)
                 .retryAttempts(0));
         // Encoded, a name can neither reach into another prefix nor act as a hash tag.
         key = keyPrefix + ":sharing:" + URLEncoder.encode(guardName, UTF_8);
@@ -52,7 +53,7 @@ final class ScriptTransport implements Transport {
         try {
             call = scripts.evalAsync(
                     key, RScript.Mode.READ_WRITE, SCRIPT, RScript.ReturnType.LIST, List.of(key), arguments(request));
-            return reply(call.get(Terms.TIME_OUT.toNanos(), NANOSECONDS));
+            return reply(call.get(ProtocolSettings.TIME_OUT.toNanos(), NANOSECONDS));
         } catch (TimeoutException | InterruptedException unanswered) {
             requireNonNull(call).cancel(false);
             throw new IOException(TIMED_OUT, unanswered);

@@ -4,7 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.bloomguard.sharing.internal.Ticket.Fate;
+import dev.bloomguard.sharing.internal.PendingDelivery.Fate;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -28,16 +28,16 @@ import org.jspecify.annotations.Nullable;
 final class Member {
 
     static final long NEVER = Long.MAX_VALUE;
-    static final long PROMISE = Terms.PROMISE.toNanos();
+    static final long PROMISE = ProtocolSettings.PROMISE.toNanos();
     static final long JOIN = SECONDS.toNanos(5);
     static final long CLOSE = SECONDS.toNanos(2);
     private static final long HEARTBEAT = MILLISECONDS.toNanos(500);
     private static final long RETRY = MILLISECONDS.toNanos(250);
     private static final long UNSETTLED_HEARTBEAT = MILLISECONDS.toNanos(125);
 
-    final Reader reader;
+    final ReadLease reader;
     private final Learner learner;
-    private final Terms terms;
+    private final ProtocolSettings terms;
     private final LongSupplier clock;
     private final Supplier<String> ids;
     private final Outbox outbox;
@@ -72,12 +72,12 @@ final class Member {
     private boolean leaveSent;
 
     /** The clock gives nanoseconds, from zero or later. */
-    Member(Learner learner, Terms terms, LongSupplier clock, Supplier<String> ids) {
+    Member(Learner learner, ProtocolSettings terms, LongSupplier clock, Supplier<String> ids) {
         this.learner = learner;
         this.terms = terms;
         this.clock = clock;
         this.ids = ids;
-        reader = new Reader(learner, terms);
+        reader = new ReadLease(learner, terms);
         outbox = new Outbox(terms);
         overlap = learner.overlap().toNanos();
         longestLease = terms.lease().toNanos();
@@ -201,14 +201,15 @@ final class Member {
         }
     }
 
-    Ticket enqueue(long[] hashes) {
+    PendingDelivery enqueue(long[] hashes) {
         long now = clock.getAsLong();
         if (stopAt != NEVER) {
             stayFor(now);
         }
         // With no promise running, delivery is still worth a try: after a long pause the others may have given up.
-        long tryUntil = fault != null || isCutOff() ? now : now + Terms.TIME_OUT.toNanos();
-        Ticket ticket = new Ticket(now, Math.max(Math.max(tryUntil, promisedUntil), joined ? now : joinBy));
+        long tryUntil = fault != null || isCutOff() ? now : now + ProtocolSettings.TIME_OUT.toNanos();
+        PendingDelivery ticket =
+                new PendingDelivery(now, Math.max(Math.max(tryUntil, promisedUntil), joined ? now : joinBy));
         if (hashes.length == 0) {
             ticket.acknowledge(now, now);
         } else if (!outbox.offer(hashes, ticket)) {
@@ -219,20 +220,20 @@ final class Member {
     }
 
     /** When the write may commit. An acknowledgement can bring it forward. */
-    long commitAt(Ticket ticket) {
+    long commitAt(PendingDelivery ticket) {
         return ticket.coveredAt + longestLease;
     }
 
     /** For a member that refuses writes when cut off: why this one must fail, or null if it need not, or not yet. */
     @Nullable
-    String refusal(Ticket ticket) {
+    String refusal(PendingDelivery ticket) {
         long now = clock.getAsLong();
         boolean hopeless = (isCutOff() && now >= ticket.coveredAt)
                 || now - ticket.addedAt > terms.giveUp().toNanos();
         return switch (ticket.fate) {
             case ACKNOWLEDGED -> null;
             case DROPPED -> "too many keys are waiting for Redis";
-            case QUEUED -> !hopeless ? null : fault != null ? fault : Doubts.SILENT;
+            case QUEUED -> !hopeless ? null : fault != null ? fault : Reasons.SILENT;
         };
     }
 
@@ -267,12 +268,12 @@ final class Member {
             return fault;
         }
         if (isCutOff()) {
-            return Doubts.SILENT;
+            return Reasons.SILENT;
         }
         if (lossEndsAt != NEVER) {
-            return Doubts.LOSS;
+            return Reasons.LOSS;
         }
-        return reader.awaitsTrimmedRows(clock.getAsLong()) ? Doubts.GAP : Doubts.lasting(last);
+        return reader.awaitsTrimmedRows(clock.getAsLong()) ? Reasons.GAP : Reasons.lasting(last);
     }
 
     @Nullable
@@ -281,7 +282,7 @@ final class Member {
             return null;
         }
         String trouble = trouble();
-        return trouble != null ? trouble : reader.mayScan() && last.settled() ? Doubts.STALE : Doubts.SETTLING;
+        return trouble != null ? trouble : reader.mayScan() && last.settled() ? Reasons.STALE : Reasons.SETTLING;
     }
 
     /** A write after the close: stays a member for as long as that write may stay open. */

@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
 /** A member's own keys: those that wait for delivery, and those delivered lately, which a new epoch needs again. */
 final class Outbox {
 
-    private final Terms terms;
+    private final ProtocolSettings terms;
     private final Deque<Batch> waiting = new ArrayDeque<>();
     private final Deque<Batch> delivered = new ArrayDeque<>();
     private long waitingBytes;
     private long deliveredBytes;
     private long forgottenAt = Long.MIN_VALUE;
 
-    Outbox(Terms terms) {
+    Outbox(ProtocolSettings terms) {
         this.terms = terms;
     }
 
@@ -24,7 +24,7 @@ final class Outbox {
     }
 
     /** Takes a write of any size unless the outbox is already full, so that one large import gets through. */
-    boolean offer(long[] hashes, Ticket ticket) {
+    boolean offer(long[] hashes, PendingDelivery ticket) {
         if (waitingBytes >= terms.bufferBytes()) {
             return false;
         }
@@ -52,7 +52,7 @@ final class Outbox {
     }
 
     boolean holdsOnly(long[] chunk) {
-        return waitingBytes == (long) Long.BYTES * chunk.length + (long) Terms.BATCH_BYTES * waiting.size();
+        return waitingBytes == (long) Long.BYTES * chunk.length + (long) ProtocolSettings.BATCH_BYTES * waiting.size();
     }
 
     void acknowledge(long[] chunk, long now, long promisedElsewhereUntil) {
@@ -112,16 +112,16 @@ final class Outbox {
     private static final class Batch {
         final LongBuffer hashes;
         final long addedAt;
-        final @Nullable Ticket ticket;
+        final @Nullable PendingDelivery ticket;
 
-        Batch(long[] hashes, long addedAt, @Nullable Ticket ticket) {
+        Batch(long[] hashes, long addedAt, @Nullable PendingDelivery ticket) {
             this.hashes = LongBuffer.wrap(hashes);
             this.addedAt = addedAt;
             this.ticket = ticket;
         }
 
         long bytes() {
-            return (long) Long.BYTES * hashes.remaining() + Terms.BATCH_BYTES;
+            return (long) Long.BYTES * hashes.remaining() + ProtocolSettings.BATCH_BYTES;
         }
     }
 }

@@ -25,4 +25,4 @@ public record Request(
         boolean renew,
         boolean leave,
         long overlapMillis,
-        Terms terms) {}
+        ProtocolSettings terms) {}

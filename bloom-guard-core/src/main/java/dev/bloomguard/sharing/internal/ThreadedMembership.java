@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import dev.bloomguard.sharing.internal.Reader.Confirmation;
-import dev.bloomguard.sharing.internal.Ticket.Fate;
+import dev.bloomguard.sharing.internal.PendingDelivery.Fate;
+import dev.bloomguard.sharing.internal.ReadLease.Confirmation;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
@@ -44,7 +44,10 @@ public final class ThreadedMembership implements Membership {
     private boolean troubleIsLogged;
 
     private ThreadedMembership(
-            Learner learner, Terms terms, Transport transport, @Nullable Function<String, RuntimeException> refusal) {
+            Learner learner,
+            ProtocolSettings terms,
+            Transport transport,
+            @Nullable Function<String, RuntimeException> refusal) {
         this.learner = learner;
         this.transport = transport;
         this.refusal = refusal;
@@ -58,7 +61,10 @@ public final class ThreadedMembership implements Membership {
      * @param refusal makes the exception for a write that was not acknowledged, or is null to accept such writes
      */
     public static Membership join(
-            Learner learner, Terms terms, Transport transport, @Nullable Function<String, RuntimeException> refusal) {
+            Learner learner,
+            ProtocolSettings terms,
+            Transport transport,
+            @Nullable Function<String, RuntimeException> refusal) {
         ThreadedMembership membership = new ThreadedMembership(learner, terms, transport, refusal);
         Member member = membership.member;
         membership.change(() -> {});
@@ -116,15 +122,15 @@ public final class ThreadedMembership implements Membership {
 
     @Override
     public Delivery publish(long[] hashes) {
-        Ticket ticket = locked(() -> {
-            Ticket queued = member.enqueue(hashes);
+        PendingDelivery ticket = locked(() -> {
+            PendingDelivery queued = member.enqueue(hashes);
             wake();
             return queued;
         });
         return () -> awaitCommit(ticket);
     }
 
-    private void awaitCommit(Ticket ticket) {
+    private void awaitCommit(PendingDelivery ticket) {
         if (refusal != null) {
             awaitAsWriter(() -> Member.NEVER, () -> ticket.fate == Fate.ACKNOWLEDGED || member.refusal(ticket) != null);
             String cause = locked(() -> ticket.fate == Fate.ACKNOWLEDGED ? null : whyRefused(ticket));
@@ -137,9 +143,9 @@ public final class ThreadedMembership implements Membership {
         awaitAsWriter(() -> member.commitAt(ticket), () -> false);
     }
 
-    private String whyRefused(Ticket ticket) {
+    private String whyRefused(PendingDelivery ticket) {
         String cause = member.refusal(ticket);
-        return cause != null ? cause : Doubts.SILENT;
+        return cause != null ? cause : Reasons.SILENT;
     }
 
     @Override

@@ -321,7 +321,8 @@ public abstract class ExchangeContract {
 
         /** Chunks hold four keys, and the log ten entries of one key. */
         Request request(long promise, boolean renew, boolean leave, long... hashes) {
-            Terms terms = new Terms(Duration.ZERO, Duration.ZERO, 4, 0, 10 * (8 + Terms.BATCH_BYTES));
+            ProtocolSettings terms =
+                    new ProtocolSettings(Duration.ZERO, Duration.ZERO, 4, 0, 10 * (8 + ProtocolSettings.BATCH_BYTES));
             Peer self = new Peer(id, promise > 0, promise, giveUp, lease, format);
             return new Request(
                     self,

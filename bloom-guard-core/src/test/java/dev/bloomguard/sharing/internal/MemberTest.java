@@ -3,7 +3,7 @@ package dev.bloomguard.sharing.internal;
 import static dev.bloomguard.sharing.internal.World.MS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.bloomguard.sharing.internal.Ticket.Fate;
+import dev.bloomguard.sharing.internal.PendingDelivery.Fate;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 class MemberTest {
 
     private static final long LEASE = 5 * MS;
-    private static final Terms TERMS = Terms.of(Duration.ofNanos(LEASE), Duration.ofSeconds(30));
+    private static final ProtocolSettings TERMS = ProtocolSettings.of(Duration.ofNanos(LEASE), Duration.ofSeconds(30));
 
     private long now = MS;
     private final SimulatedServer server = new SimulatedServer("server", () -> 1_000_000 + now / MS, Rule.NONE);
@@ -67,7 +67,7 @@ class MemberTest {
         for (int keys : new int[] {1, 1000}) {
             sent.clear();
             long start = now;
-            Ticket ticket = member.enqueue(new long[keys]);
+            PendingDelivery ticket = member.enqueue(new long[keys]);
             run(1, false);
 
             assertThat(sent).hasSize(1);
@@ -87,7 +87,7 @@ class MemberTest {
     @Test
     void aLargeWriteGoesInChunksWithNoPromiseBeforeTheLast() {
         now += 1000 * MS;
-        Ticket ticket = member.enqueue(new long[2 * TERMS.chunkKeys() + 1]);
+        PendingDelivery ticket = member.enqueue(new long[2 * TERMS.chunkKeys() + 1]);
         run(1, false);
 
         assertThat(sent)
@@ -101,17 +101,17 @@ class MemberTest {
     void aFullOutboxDropsKeysAndAsksForScansOnceTheirRowsAreCommitted() {
         transport = MemberTest::down;
         long accepted = 0;
-        Ticket ticket = member.enqueue(new long[1]);
+        PendingDelivery ticket = member.enqueue(new long[1]);
         while (ticket.fate == Fate.QUEUED) {
             accepted++;
             ticket = member.enqueue(new long[1]);
         }
-        assertThat(accepted).isEqualTo(TERMS.bufferBytes() / (8 + Terms.BATCH_BYTES) + 1);
+        assertThat(accepted).isEqualTo(TERMS.bufferBytes() / (8 + ProtocolSettings.BATCH_BYTES) + 1);
         assertThat(member.refusal(ticket)).contains("too many keys");
 
         transport = server;
         run(SimulatedGuard.OVERLAP.toMillis() - 1, false);
-        assertThat(member.trouble()).isEqualTo(Doubts.LOSS);
+        assertThat(member.trouble()).isEqualTo(Reasons.LOSS);
         assertThat(sent)
                 .noneMatch(request -> request.renew() || request.caller().promised());
 
@@ -133,7 +133,7 @@ class MemberTest {
                         .mapToLong(request -> 8L * request.hashes().length)
                         .sum())
                 .isBetween(TERMS.bufferBytes() / 2, TERMS.bufferBytes());
-        assertThat(member.trouble()).isEqualTo(Doubts.LOSS);
+        assertThat(member.trouble()).isEqualTo(Reasons.LOSS);
     }
 
     @Test
@@ -144,7 +144,7 @@ class MemberTest {
 
         guard.knowsFormat = true;
         member.noticeFormat();
-        assertThat(member.reader.beginScan()).isEqualTo(Reader.NO_GENERATION);
+        assertThat(member.reader.beginScan()).isEqualTo(ReadLease.NO_GENERATION);
         run(1000, false);
         assertThat(member.reader.beginScan()).isGreaterThan(before);
     }

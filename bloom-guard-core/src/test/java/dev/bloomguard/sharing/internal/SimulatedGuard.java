@@ -26,7 +26,7 @@ final class SimulatedGuard implements Learner {
     private Set<Long> filter = new HashSet<>();
     private Set<Long> next;
     private int rowsScanned;
-    long generation = Reader.NO_GENERATION;
+    long generation = ReadLease.NO_GENERATION;
     boolean knowsFormat;
     boolean wantsScan;
 

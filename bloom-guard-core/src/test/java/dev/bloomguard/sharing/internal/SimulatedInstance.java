@@ -2,8 +2,8 @@ package dev.bloomguard.sharing.internal;
 
 import static dev.bloomguard.sharing.internal.World.MS;
 
-import dev.bloomguard.sharing.internal.Reader.Confirmation;
-import dev.bloomguard.sharing.internal.Ticket.Fate;
+import dev.bloomguard.sharing.internal.PendingDelivery.Fate;
+import dev.bloomguard.sharing.internal.ReadLease.Confirmation;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,7 +15,7 @@ final class SimulatedInstance {
 
     static final long GIVE_UP = 10_000;
 
-    private record Write(List<Long> keys, Ticket ticket) {}
+    private record Write(List<Long> keys, PendingDelivery ticket) {}
 
     final SimulatedLink link;
     final Member member;
@@ -42,7 +42,8 @@ final class SimulatedInstance {
         guard = new SimulatedGuard(clock, format);
         guard.knowsFormat = !world.oneIn(3);
         // Small bounds, so that a few hundred keys are chunked, trimmed and dropped.
-        Terms terms = new Terms(Duration.ofNanos(lease), Duration.ofMillis(GIVE_UP), 16, 6_000, 16_000);
+        ProtocolSettings terms =
+                new ProtocolSettings(Duration.ofNanos(lease), Duration.ofMillis(GIVE_UP), 16, 6_000, 16_000);
         String name = "m" + world.nextNumber();
         member = new Member(
                 guard,
@@ -175,7 +176,7 @@ final class SimulatedInstance {
         }
     }
 
-    private long commitAt(Ticket ticket) {
+    private long commitAt(PendingDelivery ticket) {
         return switch (world.missing) {
             case WRITER_WAITS_FOR_THE_LEASE -> ticket.coveredAt;
             case WRITER_WAITS_FOR_THE_LONGEST_LEASE -> ticket.coveredAt + lease;

@@ -42,7 +42,7 @@ final class SimulatedLink {
                 caller.accept(reply == null ? null : bend(reply));
             }
         };
-        world.after(Terms.TIME_OUT.toNanos(), () -> answer.accept(null));
+        world.after(ProtocolSettings.TIME_OUT.toNanos(), () -> answer.accept(null));
         Request sent = bend(request);
         if (weather == Weather.LATE_THEN_CUT) {
             weather = Weather.CUT;

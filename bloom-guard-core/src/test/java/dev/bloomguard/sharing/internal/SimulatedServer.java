@@ -15,7 +15,7 @@ final class SimulatedServer implements Transport {
 
     private record Entry(long writtenAt, String author, List<Long> hashes) {
         long bytes() {
-            return 8L * hashes.size() + Terms.BATCH_BYTES;
+            return 8L * hashes.size() + ProtocolSettings.BATCH_BYTES;
         }
     }
 
@@ -127,7 +127,8 @@ final class SimulatedServer implements Transport {
             admit(request, caller, now);
         }
         List<Peer> listed = listed(now);
-        boolean settled = (now - born > Terms.PROMISE.toMillis() || !applies(Rule.YOUNG_EPOCH_IS_NOT_SETTLED))
+        boolean settled = (now - born > ProtocolSettings.PROMISE.toMillis()
+                        || !applies(Rule.YOUNG_EPOCH_IS_NOT_SETTLED))
                 && listed.stream().allMatch(Peer::promised)
                 && (!applies(Rule.DIFFERENT_SETTINGS_ARE_NOT_SETTLED)
                         || listed.stream().noneMatch(peer -> listed.stream().anyMatch(peer::differsFrom)));
@@ -202,7 +203,7 @@ final class SimulatedServer implements Transport {
         Peer before = members.get(caller.id());
         long promise = caller.promised() ? caller.until() : 0;
         if (caller.promised() && !applies(Rule.PROMISE_IS_AN_ABSOLUTE_TIME)) {
-            promise = now + Terms.PROMISE.toMillis() - 50;
+            promise = now + ProtocolSettings.PROMISE.toMillis() - 50;
         }
         promise = Math.max(promise, before != null && before.promised() ? before.until() : 0);
         boolean here = request.epoch().equals(epoch);

@@ -11,7 +11,7 @@ import java.time.Duration;
  * @param bufferBytes the size at which the outbox is full, and the most that is kept for sending again
  * @param logBytes the size beyond which the log is trimmed even within the overlap
  */
-public record Terms(Duration lease, Duration giveUp, int chunkKeys, long bufferBytes, long logBytes) {
+public record ProtocolSettings(Duration lease, Duration giveUp, int chunkKeys, long bufferBytes, long logBytes) {
 
     /** How long a promise lasts. */
     public static final Duration PROMISE = Duration.ofSeconds(2);
@@ -22,7 +22,7 @@ public record Terms(Duration lease, Duration giveUp, int chunkKeys, long bufferB
     /** What a batch of keys costs beyond its hashes, in a buffer or in the log. */
     public static final int BATCH_BYTES = 64;
 
-    public static Terms of(Duration lease, Duration giveUp) {
-        return new Terms(lease, giveUp, 1 << 15, 16 << 20, 32 << 20);
+    public static ProtocolSettings of(Duration lease, Duration giveUp) {
+        return new ProtocolSettings(lease, giveUp, 1 << 15, 16 << 20, 32 << 20);
     }
 }

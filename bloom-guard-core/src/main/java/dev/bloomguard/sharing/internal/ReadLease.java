@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import org.jspecify.annotations.Nullable;
 
 /** The reading half of a {@link Member}: when a scan may begin, and when its filter may reject. */
-final class Reader {
+final class ReadLease {
 
     /** The generation of a scan that began too early. Nothing confirms it. */
     static final long NO_GENERATION = -1;
@@ -21,7 +21,7 @@ final class Reader {
     private long scanNotBefore;
     private boolean mayScan;
 
-    Reader(Learner learner, Terms terms) {
+    ReadLease(Learner learner, ProtocolSettings terms) {
         this.learner = learner;
         this.lease = Member.shortened(terms.lease().toNanos());
     }

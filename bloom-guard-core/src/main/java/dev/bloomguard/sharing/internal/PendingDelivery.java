@@ -1,7 +1,7 @@
 package dev.bloomguard.sharing.internal;
 
 /** What a writer knows of its keys. Guarded by the lock of its {@link Member}. */
-final class Ticket {
+final class PendingDelivery {
 
     enum Fate {
         QUEUED,
@@ -16,7 +16,7 @@ final class Ticket {
     /** From this time, every exchange of another member either brings it the keys or is not settled. */
     long coveredAt;
 
-    Ticket(long addedAt, long coveredAt) {
+    PendingDelivery(long addedAt, long coveredAt) {
         this.addedAt = addedAt;
         this.coveredAt = coveredAt;
     }

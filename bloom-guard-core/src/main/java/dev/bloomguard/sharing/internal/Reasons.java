@@ -3,7 +3,7 @@ package dev.bloomguard.sharing.internal;
 import org.jspecify.annotations.Nullable;
 
 /** Why sharing keeps a guard from rejecting, in words for an operator. */
-final class Doubts {
+final class Reasons {
 
     static final String SILENT = "Redis does not answer";
     static final String SETTLING = "waiting for the instances to settle";
@@ -13,7 +13,7 @@ final class Doubts {
     static final String GAP =
             "keys left the log in Redis before this instance read them; it rebuilds after the overlap";
 
-    private Doubts() {}
+    private Reasons() {}
 
     /** What unsettles the members, leaving out the moment that a join or a new epoch takes. */
     static @Nullable String lasting(Reply reply) {
@@ -28,7 +28,7 @@ final class Doubts {
             }
         }
         for (Peer peer : reply.members()) {
-            if (!peer.promised() && reply.now() - peer.until() > Terms.PROMISE.toMillis()) {
+            if (!peer.promised() && reply.now() - peer.until() > ProtocolSettings.PROMISE.toMillis()) {
                 return "another instance is overdue, and may be writing keys that it cannot share; it is dropped "
                         + peer.giveUpMillis() + " ms after its last promise";
             }
