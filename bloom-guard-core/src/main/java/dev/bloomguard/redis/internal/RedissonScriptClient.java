@@ -1,0 +1,113 @@
+package dev.bloomguard.redis.internal;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.redisson.api.BatchOptions;
+import org.redisson.api.RBatch;
+import org.redisson.api.RFuture;
+import org.redisson.api.RScript;
+import org.redisson.api.RScriptAsync;
+import org.redisson.api.RedissonClient;
+import org.redisson.api.options.OptionalOptions;
+import org.redisson.client.codec.ByteArrayCodec;
+
+/** Runs scripts through Redisson 3.27 or later, whatever the client's codec and read mode. It starts no thread. */
+public final class RedissonScriptClient implements ScriptClient {
+
+    /** Redisson 3 calls this reply MULTI, and Redisson 4 calls it LIST. */
+    private static final RScript.ReturnType LIST = Arrays.stream(RScript.ReturnType.values())
+            .filter(type -> type.name().equals("LIST") || type.name().equals("MULTI"))
+            .findFirst()
+            .orElseThrow();
+
+    /** A script that only reads is sent as a write too, since only writes are sure to go to the primary. */
+    private static final RScript.Mode ON_PRIMARY = RScript.Mode.READ_WRITE;
+
+    private final RedissonClient redisson;
+    private final RScript patientScripts;
+
+    /** Throws {@link IllegalStateException} if the Redisson on the classpath is too old. */
+    public RedissonScriptClient(RedissonClient redisson) {
+        RedissonVersion.requireSupported();
+        this.redisson = redisson;
+        this.patientScripts = redisson.getScript(ByteArrayCodec.INSTANCE);
+    }
+
+    @Override
+    public CompletableFuture<List<Object>> start(ScriptCall call) {
+        return eval(patientScripts, call);
+    }
+
+    /**
+     * When one node of a batch fails, Redisson fails the calls that still wait for the other nodes. So on a Cluster the
+     * calls go side by side on each node's pool of connections, and elsewhere as one pipeline.
+     */
+    @Override
+    public List<CompletableFuture<List<Object>>> startAll(List<ScriptCall> calls, Duration timeOut) {
+        List<CompletableFuture<List<Object>>> replies;
+        try {
+            // By default Redisson waits 21 s for a frozen server, and sends the script five times.
+            RScript scripts = redisson.getScript(OptionalOptions.defaults()
+                    .codec(ByteArrayCodec.INSTANCE)
+                    .timeout(timeOut)
+                    .retryAttempts(0));
+            replies = calls.size() == 1 || redisson.getConfig().isClusterConfig()
+                    ? calls.stream().map(call -> eval(scripts, call)).toList()
+                    : pipeline(calls, timeOut, scripts);
+        } catch (RuntimeException failure) {
+            replies = calls.stream()
+                    .map(call -> CompletableFuture.<List<Object>>failedFuture(failure))
+                    .toList();
+        }
+        return replies.stream()
+                .map(reply -> ScriptFailure.within(timeOut, reply))
+                .toList();
+    }
+
+    private List<CompletableFuture<List<Object>>> pipeline(List<ScriptCall> calls, Duration timeOut, RScript alone) {
+        RBatch batch = redisson.createBatch(BatchOptions.defaults()
+                .responseTimeout(timeOut.toMillis(), MILLISECONDS)
+                .retryAttempts(0));
+        RScriptAsync scripts = batch.getScript(ByteArrayCodec.INSTANCE);
+        boolean byDigest = redisson.getConfig().isUseScriptCache();
+        List<CompletableFuture<List<Object>>> replies = calls.stream()
+                .map(call -> byDigest ? evalByDigest(scripts, call, alone) : eval(scripts, call))
+                .toList();
+        // Each call's own future tells of a failure.
+        var unused = batch.executeAsync();
+        return replies;
+    }
+
+    /**
+     * A batch could load its scripts by itself, but would wait for that as long as the client's defaults say. So a call
+     * that Redis did not run for want of its script is sent alone, which loads the script.
+     */
+    private static CompletableFuture<List<Object>> evalByDigest(RScriptAsync batch, ScriptCall call, RScript alone) {
+        RFuture<List<Object>> reply = batch.evalShaAsync(
+                call.keys().get(0),
+                ON_PRIMARY,
+                call.script().sha1(),
+                LIST,
+                List.copyOf(call.keys()),
+                call.arguments().toArray());
+        return reply.toCompletableFuture()
+                .exceptionallyCompose(failure -> ScriptFailure.reason(failure).startsWith("NOSCRIPT")
+                        ? eval(alone, call)
+                        : CompletableFuture.failedFuture(failure));
+    }
+
+    private static CompletableFuture<List<Object>> eval(RScriptAsync scripts, ScriptCall call) {
+        RFuture<List<Object>> reply = scripts.evalAsync(
+                call.keys().get(0),
+                ON_PRIMARY,
+                call.script().text(),
+                LIST,
+                List.copyOf(call.keys()),
+                call.arguments().toArray());
+        return reply.toCompletableFuture();
+    }
+}

@@ -1,0 +1,28 @@
+package dev.bloomguard.redis.internal;
+
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/**
+ * All that this library needs of a Redis client: it runs Lua scripts. Each client library has one adapter.
+ *
+ * <p>A script always runs on the primary that holds its first key, because a replica may lack what was just written. It
+ * returns a flat list, whose numbers arrive as {@code Long} and whose strings arrive as {@code byte[]}. A future may
+ * complete on one of the client's I/O threads, so what is chained to it must not block.
+ */
+public interface ScriptClient {
+
+    /**
+     * Starts a call for a filter, whose caller will wait for it. The time-outs, retries and exceptions are those of the
+     * application's client. An adapter may run the whole call before it returns.
+     */
+    CompletableFuture<List<Object>> start(ScriptCall call);
+
+    /**
+     * Starts calls for guards, and returns at once with a future for each, in their order. The calls may run in any
+     * order. Each future completes within the time-out, whatever becomes of the others, and fails only with a {@link
+     * ScriptFailure}. No call is repeated, but one that has timed out may still run.
+     */
+    List<CompletableFuture<List<Object>>> startAll(List<ScriptCall> calls, Duration timeOut);
+}
