@@ -25,6 +25,15 @@ public @interface BloomGuarded {
     String value() default "";
 
     /**
+     * The entity that the method looks up, for a method that does not show it, such as one of a service. The guard is
+     * then inferred from the entity's mapping, and needs no settings. The default, {@code void}, stands for none.
+     */
+    Class<?> entity() default void.class;
+
+    /** The attribute of the {@link #entity} that the key is compared with. The default is its id. */
+    String attribute() default "";
+
+    /**
      * The key, as a SpEL expression over the parameters: {@code #id}, {@code #request.id}, or {@code {#tenant, #id}}
      * for a composite key. The default is the only parameter. If the expression throws, the call passes.
      */

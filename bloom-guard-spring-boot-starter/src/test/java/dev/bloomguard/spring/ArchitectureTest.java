@@ -1,5 +1,7 @@
 package dev.bloomguard.spring;
 
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -9,6 +11,7 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.List;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 
@@ -21,6 +24,49 @@ class ArchitectureTest {
     @Test
     void packagesHaveNoCycles() {
         slices().matching("dev.bloomguard.(**)").should().beFreeOfCycles().check(STARTER);
+    }
+
+    @Test
+    void theSeamAndWhatItIsMadeOfKnowNothingOfTheirUsers() {
+        noClasses()
+                .that()
+                .resideInAnyPackage(
+                        "..annotated..",
+                        "..expression..",
+                        "..returns..",
+                        "..tx..",
+                        "..access..",
+                        "..jdbc..",
+                        "..collation..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("..internal.registry..", "..internal.intercept..", "..internal.weaving..")
+                .check(STARTER);
+    }
+
+    @Test
+    void dataAccessPackagesAreReachedOnlyThroughTheSeam() {
+        for (String framework : List.of("..internal.jpa..", "..internal.mybatis..")) {
+            keep(framework, framework);
+        }
+        noClasses()
+                .that()
+                .resideInAnyPackage("..internal.jpa..", "..internal.mybatis..")
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("..internal.registry..", "..internal.intercept..", "..internal.properties..")
+                .check(STARTER);
+    }
+
+    /** A lookup in the bean factory would hide a dependency from the other rules. */
+    @Test
+    void wiringInjectsItsCollaborators() {
+        noClasses()
+                .that()
+                .resideInAnyPackage("..internal.registry..", "..internal.intercept..", "..internal.access..")
+                .should()
+                .callMethodWhere(target(nameMatching("getBean(Provider|sOfType)?")))
+                .check(STARTER);
     }
 
     @Test
@@ -38,8 +84,14 @@ class ArchitectureTest {
     void optionalLibrariesStayInTheirPackages() {
         keep("..internal.jpa..", "org.hibernate..", "jakarta.persistence..", "org.springframework.data.jpa..");
         keep("..internal.actuate..", "io.micrometer..", "org.springframework.boot.actuate..");
-        keep("..internal.aop..", "reactor..");
-        keep("..autoconfigure..", "org.redisson..");
+        keep(
+                "..internal.mybatis..",
+                "org.apache.ibatis..",
+                "org.mybatis..",
+                "com.baomidou..",
+                "com.github.pagehelper..");
+        keep("..internal.[intercept|returns|tx]..", "reactor..", "kotlin..", "kotlinx..");
+        keep("..internal.redis..", "org.redisson..", "org.springframework.data.redis..");
     }
 
     /** The auto-configuration may name any library, behind its conditions. */

@@ -3,9 +3,9 @@ package dev.bloomguard.spring;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.KeySource;
 import dev.bloomguard.sharing.internal.Membership;
-import dev.bloomguard.spring.internal.EntitySource;
-import dev.bloomguard.spring.internal.GuardFactory;
-import dev.bloomguard.spring.internal.RegisteredGuard;
+import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.registry.GuardFactory;
+import dev.bloomguard.spring.internal.registry.RegisteredGuard;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -30,7 +30,7 @@ final class RecordedSharing implements GuardFactory {
     }
 
     @Override
-    public RegisteredGuard create(String name, EntitySource inferred) {
+    public RegisteredGuard create(String name, MappedKeys inferred) {
         KeySource none = sink -> {};
         BloomGuard guard = BloomGuard.builder(name)
                 .keys(none)
@@ -39,7 +39,7 @@ final class RecordedSharing implements GuardFactory {
                 .audit(0, 1)
                 .sharing(learner -> new Member(name))
                 .build();
-        return new RegisteredGuard(guard, none::keyFormat, database, true, null);
+        return new RegisteredGuard(guard, database);
     }
 
     private final class Member implements Membership {

@@ -6,15 +6,16 @@ import static org.awaitility.Awaitility.await;
 import static org.springframework.transaction.support.TransactionSynchronizationManager.registerSynchronization;
 
 import dev.bloomguard.BloomGuard;
-import dev.bloomguard.spring.internal.GuardRegistry;
-import dev.bloomguard.spring.internal.aop.Plans;
+import dev.bloomguard.spring.internal.access.Frameworks;
+import dev.bloomguard.spring.internal.annotated.GuardedMethods;
+import dev.bloomguard.spring.internal.registry.GuardCatalog;
+import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.transaction.TransactionAutoConfiguration;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
@@ -62,8 +63,8 @@ class WritesTest {
 
         @Bean
         @Primary
-        GuardRegistry recorded(ConfigurableListableBeanFactory beans, RecordedSharing sharing, Plans plans) {
-            return new GuardRegistry(beans, sharing, plans.guardedMethods());
+        GuardRegistry recorded(RecordedSharing sharing, GuardedMethods methods) {
+            return new GuardRegistry(new GuardCatalog(sharing, methods, new Frameworks(List.of())));
         }
     }
 

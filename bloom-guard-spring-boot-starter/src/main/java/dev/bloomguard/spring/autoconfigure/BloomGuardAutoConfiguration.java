@@ -2,18 +2,23 @@ package dev.bloomguard.spring.autoconfigure;
 
 import dev.bloomguard.KeySource;
 import dev.bloomguard.spring.BloomGuards;
-import dev.bloomguard.spring.internal.DisabledGuards;
-import dev.bloomguard.spring.internal.GuardRegistry;
-import dev.bloomguard.spring.internal.WarmUp;
-import dev.bloomguard.spring.internal.aop.PlanAdvisor;
-import dev.bloomguard.spring.internal.aop.Plans;
+import dev.bloomguard.spring.internal.access.DataAccess;
+import dev.bloomguard.spring.internal.access.Frameworks;
+import dev.bloomguard.spring.internal.annotated.GuardedMethods;
+import dev.bloomguard.spring.internal.intercept.PlanAdvisor;
+import dev.bloomguard.spring.internal.intercept.Plans;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
+import dev.bloomguard.spring.internal.registry.DisabledGuards;
+import dev.bloomguard.spring.internal.registry.GuardCatalog;
+import dev.bloomguard.spring.internal.registry.GuardRegistry;
+import dev.bloomguard.spring.internal.registry.WarmUp;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.springframework.aop.config.AopConfigUtils;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -67,19 +72,32 @@ public final class BloomGuardAutoConfiguration {
     static class Enabled {
 
         @Bean(REGISTRY)
-        GuardRegistry bloomGuards(BloomGuardProperties properties, Plans plans, ConfigurableListableBeanFactory beans) {
+        GuardRegistry bloomGuards(
+                BloomGuardProperties properties,
+                GuardedMethods methods,
+                ObjectProvider<DataAccess> dataAccess,
+                ConfigurableListableBeanFactory beans) {
             // Guards close before what they read from and share through.
             Stream.<Class<?>>of(DataSource.class, KeySource.class, SharingChoice.redissonType())
                     .filter(Objects::nonNull)
                     .flatMap(type -> Arrays.stream(beans.getBeanNamesForType(type, false, false)))
                     .forEach(name -> beans.registerDependentBean(name, REGISTRY));
-            return new GuardRegistry(beans, new ConfiguredGuards(properties, beans), plans.guardedMethods());
+            Frameworks frameworks = new Frameworks(dataAccess.orderedStream().toList());
+            return new GuardRegistry(
+                    new GuardCatalog(new ConfiguredGuards(properties, beans, frameworks), methods, frameworks));
         }
 
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        Plans bloomGuardPlans(ConfigurableListableBeanFactory beans) {
-            return new Plans(beans);
+        GuardedMethods bloomGuardedMethods(ConfigurableListableBeanFactory beans) {
+            return new GuardedMethods(beans);
+        }
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        Plans bloomGuardPlans(
+                ConfigurableListableBeanFactory beans, GuardedMethods methods, ObjectProvider<GuardRegistry> registry) {
+            return new Plans(beans, methods, registry::getObject);
         }
 
         @Bean

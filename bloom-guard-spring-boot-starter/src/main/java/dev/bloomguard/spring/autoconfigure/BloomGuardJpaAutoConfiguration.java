@@ -1,13 +1,12 @@
 package dev.bloomguard.spring.autoconfigure;
 
-import dev.bloomguard.spring.internal.GuardRegistry;
-import dev.bloomguard.spring.internal.aop.Plans;
-import dev.bloomguard.spring.internal.jpa.JpaInference;
-import dev.bloomguard.spring.internal.jpa.PersistenceUnits;
+import dev.bloomguard.spring.internal.access.LearningGuards;
+import dev.bloomguard.spring.internal.annotated.GuardedMethods;
+import dev.bloomguard.spring.internal.jpa.EntityListeners;
+import dev.bloomguard.spring.internal.jpa.JpaAccess;
 import dev.bloomguard.spring.internal.jpa.RepositoryCheck;
-import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
-import java.util.Set;
-import java.util.TreeSet;
+import dev.bloomguard.spring.internal.registry.GuardRegistry;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -15,7 +14,6 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Role;
-import org.springframework.util.StringUtils;
 
 /** Infers guards from JPA entities, and has Hibernate teach them. */
 @AutoConfiguration(after = BloomGuardAutoConfiguration.class)
@@ -25,8 +23,9 @@ public final class BloomGuardJpaAutoConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static PersistenceUnits bloomGuardPersistenceUnits(ConfigurableListableBeanFactory beans) {
-        return new PersistenceUnits(beans, () -> buildEntityGuards(beans));
+    static EntityListeners bloomGuardEntityListeners(
+            ConfigurableListableBeanFactory beans, ObjectProvider<LearningGuards> guards) {
+        return new EntityListeners(beans, guards::getObject);
     }
 
     @Bean
@@ -37,19 +36,7 @@ public final class BloomGuardJpaAutoConfiguration {
     }
 
     @Bean
-    static JpaInference bloomGuardJpaInference(
-            PersistenceUnits units, Plans plans, ConfigurableListableBeanFactory beans) {
-        return new JpaInference(units, () -> plans.guardedMethods().in(beans));
-    }
-
-    /** Leaves the other guards alone: their sources may need the very bean whose start-up is writing. */
-    private static void buildEntityGuards(ConfigurableListableBeanFactory beans) {
-        Set<String> names = new TreeSet<>(beans.getBean(JpaInference.class).inferredNames());
-        beans.getBean(BloomGuardProperties.class).guards().forEach((name, guard) -> {
-            if (StringUtils.hasText(guard.entity())) {
-                names.add(name);
-            }
-        });
-        names.forEach(beans.getBean(GuardRegistry.class)::named);
+    static JpaAccess bloomGuardJpaAccess(ConfigurableListableBeanFactory beans, GuardedMethods methods) {
+        return new JpaAccess(beans, methods);
     }
 }

@@ -2,16 +2,18 @@ package dev.bloomguard.spring.autoconfigure;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.KeySource;
-import dev.bloomguard.spring.internal.EntityInference;
-import dev.bloomguard.spring.internal.EntitySource;
-import dev.bloomguard.spring.internal.GuardFactory;
-import dev.bloomguard.spring.internal.RegisteredGuard;
+import dev.bloomguard.spring.internal.access.Frameworks;
+import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.access.WatchedKeys;
 import dev.bloomguard.spring.internal.jdbc.FormatChoice;
 import dev.bloomguard.spring.internal.jdbc.JdbcCatchUp;
 import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import dev.bloomguard.spring.internal.properties.GuardProperties;
+import dev.bloomguard.spring.internal.registry.GuardFactory;
+import dev.bloomguard.spring.internal.registry.RegisteredGuard;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -29,8 +31,9 @@ final class ConfiguredGuards implements GuardFactory {
     private final BloomGuardProperties properties;
     private final ConfigurableListableBeanFactory beans;
     private final SharingChoice sharing;
+    private final Frameworks frameworks;
 
-    ConfiguredGuards(BloomGuardProperties properties, ConfigurableListableBeanFactory beans) {
+    ConfiguredGuards(BloomGuardProperties properties, ConfigurableListableBeanFactory beans, Frameworks frameworks) {
         GuardProperties defaults = properties.defaults();
         if (Stream.of(
                         defaults.query(),
@@ -44,6 +47,7 @@ final class ConfiguredGuards implements GuardFactory {
         }
         this.properties = properties;
         this.beans = beans;
+        this.frameworks = frameworks;
         this.sharing = new SharingChoice(properties, beans);
     }
 
@@ -53,8 +57,22 @@ final class ConfiguredGuards implements GuardFactory {
     }
 
     @Override
-    public RegisteredGuard create(String name, @Nullable EntitySource inferred) {
-        GuardSettings settings = new GuardSettings(name, properties.guards().get(name), properties.defaults());
+    public boolean hasEntity(String name) {
+        return settings(name).text(GuardProperties::entity).isPresent();
+    }
+
+    @Override
+    public boolean hasQuery(String name) {
+        return settings(name).text(GuardProperties::query).isPresent();
+    }
+
+    private GuardSettings settings(String name) {
+        return new GuardSettings(name, properties.guards().get(name), properties.defaults());
+    }
+
+    @Override
+    public RegisteredGuard create(String name, @Nullable MappedKeys inferred) {
+        GuardSettings settings = settings(name);
         Optional<String> query = settings.text(GuardProperties::query);
         Optional<String> bean = settings.text(GuardProperties::keySource);
         if (Stream.of(query, bean, settings.text(GuardProperties::entity))
@@ -64,7 +82,7 @@ final class ConfiguredGuards implements GuardFactory {
             throw settings.invalid(
                     "The guard has more than one source. Keep one of query, entity and key-source.", null);
         }
-        EntitySource entity = entity(settings).orElse(inferred);
+        MappedKeys entity = entity(settings).orElse(inferred);
         BloomGuard.Builder builder = settings.builder();
         KeySource source;
         if (query.isPresent()) {
@@ -75,7 +93,7 @@ final class ConfiguredGuards implements GuardFactory {
                 builder.keyFormat(settings.keyFormat().withoutDatabase());
             }
         } else if (entity != null) {
-            source = entity.keys(settings.keyFormat());
+            source = entity.source(settings.keyFormat(), ownDataSource(settings));
         } else {
             throw settings.invalid(
                     "The guard has no source. Set query (as in \"select id from users\"), or entity and attribute, or"
@@ -93,17 +111,24 @@ final class ConfiguredGuards implements GuardFactory {
             return source.keyFormat();
         };
         // A KeySource bean may read any of the databases.
-        DataSource database = bean.isEmpty() ? dataSource(settings, entity) : null;
-        sharing.apply(builder, name, database);
+        DataSource scanned = bean.isEmpty() ? dataSource(settings, entity) : null;
+        DataSource written =
+                scanned != null && entity != null && entity.dataSource() != null ? entity.dataSource() : scanned;
+        sharing.apply(builder, name, scanned);
+        if (entity != null) {
+            entity.beforeBuild();
+        }
+        List<WatchedKeys> watched =
+                frameworks.watch(name, entity, query.orElse(entity != null ? entity.query() : null), written);
         try {
             return new RegisteredGuard(
-                    builder.keys(source).build(), check, database, settings.blocksReadiness(), entity);
+                    builder.keys(source).build(), check, written, settings.warmUp(), watched, frameworks);
         } catch (IllegalArgumentException invalid) {
             throw settings.invalid(String.valueOf(invalid.getMessage()), null);
         }
     }
 
-    private Optional<EntitySource> entity(GuardSettings settings) {
+    private Optional<MappedKeys> entity(GuardSettings settings) {
         Optional<String> entity = settings.text(GuardProperties::entity);
         Optional<String> attribute = settings.text(GuardProperties::attribute);
         if (entity.isEmpty() && attribute.isEmpty()) {
@@ -112,18 +137,20 @@ final class ConfiguredGuards implements GuardFactory {
         if (entity.isEmpty() || attribute.isEmpty()) {
             throw settings.invalid("entity and attribute go together. Set both, or neither.", null);
         }
-        EntityInference inference = beans.getBeanProvider(EntityInference.class).getIfAvailable();
-        if (inference == null) {
-            throw settings.invalid("entity needs JPA on Hibernate, which this application lacks. Use query.", null);
-        }
         try {
-            return Optional.of(inference.source(settings.name(), entity.get(), attribute.get()));
+            return Optional.of(frameworks.attribute(settings.name(), entity.get(), attribute.get()));
         } catch (IllegalArgumentException refused) {
             throw settings.invalid(String.valueOf(refused.getMessage()), refused.getCause());
         }
     }
 
-    private DataSource dataSource(GuardSettings settings, @Nullable EntitySource entity) {
+    /** The default for all guards is meant for their queries. It does not say where an entity is stored. */
+    private @Nullable DataSource ownDataSource(GuardSettings settings) {
+        GuardProperties own = settings.own();
+        return own != null && StringUtils.hasText(own.dataSource()) ? dataSource(settings, null) : null;
+    }
+
+    private DataSource dataSource(GuardSettings settings, @Nullable MappedKeys entity) {
         Optional<String> named = settings.text(GuardProperties::dataSource);
         if (named.isPresent()) {
             return bean(settings, "data-source", named.get(), DataSource.class);

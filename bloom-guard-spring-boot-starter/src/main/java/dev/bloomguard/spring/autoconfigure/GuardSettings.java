@@ -36,8 +36,8 @@ record GuardSettings(String name, @Nullable GuardProperties own, GuardProperties
         return get(it -> it.catchUp().every()).orElse(Duration.ofSeconds(5));
     }
 
-    boolean blocksReadiness() {
-        return get(GuardProperties::warmUp).orElse(GuardProperties.WarmUp.BLOCKING) == GuardProperties.WarmUp.BLOCKING;
+    GuardProperties.WarmUp warmUp() {
+        return get(GuardProperties::warmUp).orElse(GuardProperties.WarmUp.BLOCKING);
     }
 
     /** A builder with everything set that does not depend on the source. */

@@ -1,6 +1,6 @@
 package dev.bloomguard.spring.autoconfigure;
 
-import dev.bloomguard.spring.internal.aop.Plans;
+import dev.bloomguard.spring.internal.intercept.Plans;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import dev.bloomguard.spring.internal.weaving.WeavingAdvisor;
 import dev.bloomguard.spring.internal.weaving.WovenContext;

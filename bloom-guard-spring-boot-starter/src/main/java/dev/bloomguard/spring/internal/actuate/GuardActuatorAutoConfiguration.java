@@ -2,7 +2,7 @@ package dev.bloomguard.spring.internal.actuate;
 
 import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.spring.autoconfigure.BloomGuardAutoConfiguration;
-import dev.bloomguard.spring.internal.GuardRegistry;
+import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;

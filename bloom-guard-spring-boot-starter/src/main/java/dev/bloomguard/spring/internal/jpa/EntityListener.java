@@ -3,16 +3,17 @@ package dev.bloomguard.spring.internal.jpa;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.RemovalCause;
-import dev.bloomguard.internal.GuardAccess;
 import dev.bloomguard.internal.Write;
-import dev.bloomguard.spring.internal.PendingWrites;
-import dev.bloomguard.spring.internal.Transactions;
-import dev.bloomguard.spring.internal.WriteScope;
+import dev.bloomguard.spring.internal.access.LearningGuards;
+import dev.bloomguard.spring.internal.access.LearningGuards.Learning;
+import dev.bloomguard.spring.internal.tx.PendingWrites;
+import dev.bloomguard.spring.internal.tx.Transactions;
+import dev.bloomguard.spring.internal.tx.WriteScope;
 import java.lang.reflect.Method;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.hibernate.StatelessSession;
@@ -45,10 +46,6 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
     /** Its return type differs between Hibernate 6 and 7, so a compiled call would link with only one. */
     private static final Method GET_SESSION = ClassUtils.getMethod(AbstractEvent.class, "getSession");
 
-    private record Pupil(EntityKey key, GuardAccess guard) {}
-
-    private final List<Pupil> pupils = new CopyOnWriteArrayList<>();
-
     /** Weak, because Hibernate reports no end when a session is abandoned, nor after every failed commit. */
     private final Cache<TransactionCoordinator, PendingWrites> open = Caffeine.newBuilder()
             .weakKeys()
@@ -65,12 +62,13 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
             .removalListener(EntityListener::closeIfEvicted)
             .build();
 
-    private final Runnable buildGuards;
-    private volatile boolean guardsAreBuilt;
+    private final SessionFactoryImplementor factory;
+    private final Supplier<LearningGuards> guardsBean;
+    private volatile @Nullable LearningGuards guards;
 
-    /** @param buildGuards has every entity guard call {@link #teach}, for a write that comes early in the start-up */
-    EntityListener(SessionFactoryImplementor factory, Runnable buildGuards) {
-        this.buildGuards = buildGuards;
+    EntityListener(SessionFactoryImplementor factory, Supplier<LearningGuards> guardsBean) {
+        this.factory = factory;
+        this.guardsBean = guardsBean;
         EventListenerRegistry registry = factory.getEventEngine().getListenerRegistry();
         // First, so that the application's own listeners find the key.
         registry.getEventListenerGroup(EventType.POST_INSERT).prependListener(this);
@@ -84,8 +82,13 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
         }
     }
 
-    void teach(EntityKey key, GuardAccess guard) {
-        pupils.add(new Pupil(key, guard));
+    private List<Learning<AttributeSource>> learningGuards() {
+        LearningGuards known = guards;
+        if (known == null) {
+            known = guardsBean.get();
+            guards = known;
+        }
+        return known.watchedBy(AttributeSource.class);
     }
 
     @Override
@@ -109,11 +112,8 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
     }
 
     private void learn(AbstractEvent event, EntityPersister entity, Object id, Object[] state, boolean inserted) {
-        if (!guardsAreBuilt) {
-            buildGuards.run();
-            guardsAreBuilt = true;
-        }
-        if (pupils.isEmpty()) {
+        List<Learning<AttributeSource>> learning = learningGuards();
+        if (learning.isEmpty()) {
             return;
         }
         // No timer ends those transactions, since its thread would outlive the application.
@@ -123,8 +123,9 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
         // Hibernate 6 names no session for a stateless one.
         var session = (SharedSessionContractImplementor) ReflectionUtils.invokeMethod(GET_SESSION, event);
         var row = new WrittenRow(entity, id, state, inserted, session == null || session instanceof StatelessSession);
-        List<Pupil> touched =
-                pupils.stream().filter(pupil -> pupil.key().isTouchedBy(row)).toList();
+        List<Learning<AttributeSource>> touched = learning.stream()
+                .filter(it -> it.keys().isIn(factory) && it.keys().key().isTouchedBy(row))
+                .toList();
         if (touched.isEmpty()) {
             return;
         }
@@ -135,14 +136,14 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
         }
     }
 
-    private static void learn(WrittenRow row, List<Pupil> touched, PendingWrites writes) {
-        for (Pupil pupil : touched) {
-            Write write = writes.to(pupil.guard());
+    private static void learn(WrittenRow row, List<Learning<AttributeSource>> touched, PendingWrites writes) {
+        for (Learning<AttributeSource> target : touched) {
+            Write write = writes.to(target.guard());
             try {
-                pupil.key().learn(row, write);
+                target.keys().key().learn(row, write);
             } catch (RuntimeException unreadable) {
                 // Only the type: the message may quote the key.
-                LOG.warn("Could not read " + pupil.key() + " from a written row: " + unreadable.getClass());
+                LOG.warn("Could not read " + target.keys().key() + " from a written row: " + unreadable.getClass());
                 write.addUnknown();
             }
         }
@@ -171,7 +172,7 @@ final class EntityListener implements PostInsertEventListener, PostUpdateEventLi
     }
 
     /** With no transaction to observe, the commit may come at any moment, or much later. */
-    private void learnAtOnce(WrittenRow row, List<Pupil> touched, boolean sessionIsKnown) {
+    private void learnAtOnce(WrittenRow row, List<Learning<AttributeSource>> touched, boolean sessionIsKnown) {
         if (sessionIsKnown || Transactions.isActive()) {
             try (WriteScope scope = WriteScope.join()) {
                 learn(row, touched, scope.writes());

@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.jpa;
 
 import jakarta.persistence.EntityManagerFactory;
+import jakarta.persistence.PersistenceException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +22,24 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  *
  * @param bean the factory as Spring's transactions know it
  */
-record PersistenceUnit(EntityManagerFactory bean, SessionFactoryImplementor hibernate, EntityListener listener) {
+record PersistenceUnit(EntityManagerFactory bean, SessionFactoryImplementor hibernate) {
+
+    /** Returns null if the factory is not Hibernate's. */
+    static @Nullable PersistenceUnit of(EntityManagerFactory factory) {
+        try {
+            SessionFactoryImplementor hibernate = factory.unwrap(SessionFactoryImplementor.class);
+            // A mock unwraps to null.
+            return hibernate == null ? null : new PersistenceUnit(factory, hibernate);
+        } catch (PersistenceException anotherProvider) {
+            return null;
+        }
+    }
+
+    /** Whether the session has taken a connection. One of another provider is assumed to have. */
+    static boolean isConnected(EntityManagerHolder holder) {
+        return !(holder.getEntityManager().getDelegate() instanceof SessionImplementor session)
+                || session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
+    }
 
     List<EntityPersister> entities() {
         List<EntityPersister> entities = new ArrayList<>();

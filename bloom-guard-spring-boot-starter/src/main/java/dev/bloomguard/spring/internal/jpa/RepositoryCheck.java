@@ -1,8 +1,9 @@
 package dev.bloomguard.spring.internal.jpa;
 
 import dev.bloomguard.spring.BloomGuarded;
-import dev.bloomguard.spring.internal.AnnotatedMethod;
-import dev.bloomguard.spring.internal.AnnotatedMethods;
+import dev.bloomguard.spring.internal.access.InferredGuard;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethods;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.stream.Stream;
@@ -76,7 +77,7 @@ public final class RepositoryCheck implements BeanPostProcessor, SmartInitializi
 
     private List<AnnotatedMethod<BloomGuarded>> bareMethods(Class<?> repository) {
         return guardedMethods.in(repository).stream()
-                .filter(method -> method.annotation().value().isBlank())
+                .filter(method -> InferredGuard.isBare(method.annotation()))
                 .toList();
     }
 

@@ -1,8 +1,8 @@
 package dev.bloomguard.spring.internal.weaving;
 
-import dev.bloomguard.spring.internal.AnnotatedMethod;
-import dev.bloomguard.spring.internal.AnnotatedMethods;
-import dev.bloomguard.spring.internal.aop.Plans;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethods;
+import dev.bloomguard.spring.internal.intercept.Plans;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.function.Predicate;

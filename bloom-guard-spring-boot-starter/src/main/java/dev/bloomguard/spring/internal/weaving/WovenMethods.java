@@ -2,8 +2,8 @@ package dev.bloomguard.spring.internal.weaving;
 
 import dev.bloomguard.spring.BloomAdd;
 import dev.bloomguard.spring.BloomGuarded;
-import dev.bloomguard.spring.internal.AnnotatedMethod;
-import dev.bloomguard.spring.internal.AnnotatedMethods;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethods;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;

@@ -1,0 +1,60 @@
+package dev.bloomguard.spring.internal.access;
+
+import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One way of reaching data, such as JPA or MyBatis. Each is a bean in a package of its own, and an application may have
+ * several. It tells the guards where an entity's keys are stored and what its framework does on the current thread.
+ *
+ * <p>Calls go one way. The registry asks this bean while it builds a guard, so the bean must not depend on the registry
+ * and must be cheap to create. The package's hook on writes is another object: it asks {@link LearningGuards} for the
+ * guards, and binds their keys to the transaction with the {@code tx} package.
+ *
+ * <p>A method returns null for what belongs to another framework. What is its own, but cannot be guarded safely, it
+ * refuses with an {@link IllegalArgumentException} that gives the cause and the way out. The caller adds the place.
+ */
+public interface DataAccess {
+
+    /** The beans on which a bare annotation works, for error messages: "a Spring Data JPA repository". */
+    String describeBeans();
+
+    /** The entities that it maps, for error messages: "Hibernate's entities, which are [Book]". */
+    String describeEntities();
+
+    /**
+     * Finds the guard of a method whose annotation is bare or names an entity. It is asked more than once for a method,
+     * and before a lazy bean exists. Every method with one guard name must get the same {@link MappedKeys}.
+     */
+    @Nullable
+    InferredGuard infer(AnnotatedMethod<BloomGuarded> method);
+
+    /** Finds the keys of a guard whose settings have an {@code entity} and an {@code attribute}. */
+    @Nullable
+    MappedKeys attribute(String guardName, String entity, String attribute);
+
+    /**
+     * Offers a guard that this framework does not map, but whose table it may write: one with a {@code query}, or one
+     * that another framework maps. It never refuses; it returns null if it cannot learn that query's keys.
+     */
+    default @Nullable WatchedKeys watch(String guardName, String query, DataSource database) {
+        return null;
+    }
+
+    /**
+     * Whether the framework has a transaction or holds a connection on the current thread, beyond those that Spring's
+     * transactions show. It is asked on lookups, so it does no I/O.
+     *
+     * @param database null if the guard's database is unknown, and then any database counts
+     */
+    default boolean holdsConnection(@Nullable DataSource database) {
+        return false;
+    }
+
+    /** What the framework must do when a call of this method is rejected. It is asked once, for every guarded method. */
+    default @Nullable RejectionResult rejectionOf(AnnotatedMethod<BloomGuarded> method) {
+        return null;
+    }
+}

@@ -1,0 +1,123 @@
+package dev.bloomguard.spring.internal.access;
+
+import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.tx.Transactions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** Every {@link DataAccess} of an application, asked in turn. */
+public final class Frameworks {
+
+    private static final String NAME_A_GUARD = "name a guard, as in @BloomGuarded(\"users\"), and give it a source, as"
+            + " in bloom-guard.guards.users.query=select id from users.";
+
+    private final List<DataAccess> all;
+
+    /** Which framework mapped which keys. It need not be offered their query as well. */
+    private final Map<MappedKeys, DataAccess> mappers = new ConcurrentHashMap<>();
+
+    public Frameworks(List<DataAccess> all) {
+        this.all = List.copyOf(all);
+    }
+
+    /** Finds the guard of a method whose annotation is bare or names an entity. */
+    public InferredGuard infer(AnnotatedMethod<BloomGuarded> method) {
+        for (DataAccess framework : all) {
+            InferredGuard inferred = framework.infer(method);
+            if (inferred != null) {
+                mappers.put(inferred.keys(), framework);
+                return inferred;
+            }
+        }
+        if (InferredGuard.namesEntity(method.annotation())) {
+            throw unknownEntity(method.annotation().entity().getName());
+        }
+        if (all.isEmpty()) {
+            throw new IllegalArgumentException("It names no guard, and one can be inferred only on a Spring Data JPA"
+                    + " repository or with MyBatis-Plus. So " + NAME_A_GUARD);
+        }
+        throw new IllegalArgumentException("The guard cannot be inferred: the bean is not "
+                + describe(DataAccess::describeBeans, " or ") + ". Say what the method looks up, as in"
+                + " @BloomGuarded(entity = Product.class, attribute = \"sku\"), or " + NAME_A_GUARD);
+    }
+
+    /** Finds the keys of a guard whose settings have an {@code entity} and an {@code attribute}. */
+    public MappedKeys attribute(String guardName, String entity, String attribute) {
+        for (DataAccess framework : all) {
+            MappedKeys keys = framework.attribute(guardName, entity, attribute);
+            if (keys != null) {
+                mappers.put(keys, framework);
+                return keys;
+            }
+        }
+        throw unknownEntity(entity);
+    }
+
+    private IllegalArgumentException unknownEntity(String entity) {
+        if (all.isEmpty()) {
+            return new IllegalArgumentException(
+                    "entity needs JPA on Hibernate, or MyBatis-Plus, which this application lacks. Use query.");
+        }
+        return new IllegalArgumentException(entity + " is not one of "
+                + describe(DataAccess::describeEntities, ", nor one of ") + ". Use one of those, or " + NAME_A_GUARD);
+    }
+
+    private String describe(Function<DataAccess, String> text, String separator) {
+        return all.stream().map(text).collect(Collectors.joining(separator));
+    }
+
+    /**
+     * Lets every framework watch a guard's keys.
+     *
+     * @param query the SQL that selects the keys, unless only a {@code KeySource} bean knows them
+     */
+    public List<WatchedKeys> watch(
+            String guardName, @Nullable MappedKeys mapped, @Nullable String query, @Nullable DataSource database) {
+        List<WatchedKeys> watched = new ArrayList<>();
+        for (DataAccess framework : all) {
+            WatchedKeys keys = null;
+            if (mapped != null && framework.equals(mappers.get(mapped))) {
+                keys = mapped;
+            } else if (query != null && database != null) {
+                keys = framework.watch(guardName, query, database);
+            }
+            if (keys != null) {
+                watched.add(keys);
+            }
+        }
+        return List.copyOf(watched);
+    }
+
+    /**
+     * Whether the current thread is in a transaction that may be on that database, or holds one of its connections.
+     *
+     * @param database null if it is unknown, and then any database counts
+     */
+    public boolean holdsConnection(@Nullable DataSource database) {
+        if (Transactions.holdsConnection(database)) {
+            return true;
+        }
+        for (DataAccess framework : all) {
+            if (framework.holdsConnection(database)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The frameworks' parts in a rejection of this method. */
+    public List<RejectionResult> rejectionsOf(AnnotatedMethod<BloomGuarded> method) {
+        return all.stream()
+                .map(it -> it.rejectionOf(method))
+                .filter(Objects::nonNull)
+                .toList();
+    }
+}

@@ -1,0 +1,33 @@
+package dev.bloomguard.spring.internal.access;
+
+import dev.bloomguard.KeySource;
+import dev.bloomguard.spring.internal.jdbc.FormatChoice;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/** One attribute of an entity, as the source of a guard. */
+public interface MappedKeys extends WatchedKeys {
+
+    /** Where the framework stores the entity, or null if it has no single place, as with tenants. */
+    @Nullable
+    DataSource dataSource();
+
+    /** Plain SQL that selects every key. Other frameworks are offered it, since they may write the table too. */
+    String query();
+
+    /**
+     * The source that scans and confirms the keys. It is not asked for if the guard's settings have a {@code query} or
+     * a {@code key-source}.
+     *
+     * @param named the bean that {@code data-source} names, which the user says sees every row; or null
+     * @throws IllegalStateException if no scan would see every row
+     */
+    KeySource source(FormatChoice format, @Nullable DataSource named);
+
+    /**
+     * Called once, after any {@link #source} and just before the guard is built.
+     *
+     * @throws IllegalStateException if the guard's methods cannot rely on the source that it was given
+     */
+    default void beforeBuild() {}
+}

@@ -1,0 +1,117 @@
+package dev.bloomguard.spring.internal.expression;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.AccessibleObject;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+import org.springframework.expression.spel.SpelNode;
+import org.springframework.expression.spel.ast.PropertyOrFieldReference;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+import org.springframework.util.StringUtils;
+
+/** A chain of properties, such as {@code .user.id}, resolved against the declared types as SpEL would resolve it. */
+final class PropertyPath {
+
+    private static final MethodType GETTER = MethodType.methodType(Object.class, Object.class);
+
+    private final Step[] steps;
+    private final Class<?> type;
+
+    private PropertyPath(Step[] steps, Class<?> type) {
+        this.steps = steps;
+        this.type = type;
+    }
+
+    private record Step(MethodHandle getter, boolean nullSafe) {}
+
+    /** Returns null if the nodes are more than properties, or if only the class of an actual value can tell. */
+    static @Nullable PropertyPath of(ResolvableType start, List<SpelNode> nodes) {
+        Step[] steps = new Step[nodes.size()];
+        ResolvableType type = start;
+        for (int i = 0; i < steps.length; i++) {
+            if (!(nodes.get(i) instanceof PropertyOrFieldReference property)) {
+                return null;
+            }
+            AccessibleObject member = member(type.toClass(), property.getName());
+            if (member == null) {
+                refuseIfCertain(type.toClass(), property.getName());
+                return null;
+            }
+            MethodHandle getter = handle(member);
+            if (getter == null) {
+                return null;
+            }
+            steps[i] = new Step(getter.asType(GETTER), property.isNullSafe());
+            type = member instanceof Method method
+                    ? memberType(ResolvableType.forMethodReturnType(method), method.getDeclaringClass(), type)
+                    : memberType(ResolvableType.forField((Field) member), ((Field) member).getDeclaringClass(), type);
+        }
+        return new PropertyPath(steps, type.toClass());
+    }
+
+    private static ResolvableType memberType(ResolvableType declared, Class<?> declarer, ResolvableType owner) {
+        return ResolvableType.forType(declared.getType(), owner.as(declarer));
+    }
+
+    private static @Nullable AccessibleObject member(Class<?> owner, String name) {
+        Method getter = Stream.of(
+                        "get" + StringUtils.capitalize(name), "get" + name, "is" + StringUtils.capitalize(name), name)
+                .map(candidate -> ClassUtils.getMethodIfAvailable(owner, candidate, new Class<?>[0]))
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+        Field field = ReflectionUtils.findField(owner, name);
+        return getter != null ? getter : field != null && Modifier.isPublic(field.getModifiers()) ? field : null;
+    }
+
+    /** Returns null for a member that is static or that its module hides. */
+    private static @Nullable MethodHandle handle(AccessibleObject member) {
+        try {
+            var unused = member.trySetAccessible();
+            MethodHandle handle = member instanceof Method method
+                    ? MethodHandles.lookup().unreflect(method)
+                    : MethodHandles.lookup().unreflectGetter((Field) member);
+            return handle.type().parameterCount() == 1 ? handle : null;
+        } catch (IllegalAccessException hidden) {
+            return null;
+        }
+    }
+
+    private static void refuseIfCertain(Class<?> owner, String name) {
+        String cause = "The key reads '" + name + "' from " + owner.getSimpleName() + ", which has no such property. ";
+        if (Iterable.class.isAssignableFrom(owner) || (owner.isArray() && !name.equals("length"))) {
+            throw new IllegalArgumentException(cause + "To read it from each element, write .![" + name + "].");
+        }
+        if (Map.class.isAssignableFrom(owner)) {
+            throw new IllegalArgumentException(cause + "To read an entry, write ['" + name + "'].");
+        }
+        if (owner.isPrimitive() || (owner != Object.class && !Modifier.isAbstract(owner.getModifiers()))) {
+            throw new IllegalArgumentException(cause + "Check the spelling, or give it a public getter.");
+        }
+    }
+
+    Class<?> type() {
+        return type;
+    }
+
+    @Nullable
+    Object read(@Nullable Object start) throws Throwable {
+        Object value = start;
+        for (Step step : steps) {
+            value = value == null && step.nullSafe()
+                    ? null
+                    : (Object) step.getter().invokeExact(value);
+        }
+        return value;
+    }
+}

@@ -1,0 +1,98 @@
+package dev.bloomguard.spring.internal.intercept;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.MissMemory;
+import dev.bloomguard.spring.internal.tx.Transactions;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The calls of one method that lately found nothing. A miss is stored under its exact arguments and a token for its
+ * key's hash. Dropping the token forgets every miss of that key in one step, and so does its eviction.
+ */
+final class RememberedMisses implements MissMemory {
+
+    private static final int MAX_MISSES = 10_000;
+
+    private final GuardAccess guard;
+    private final String place;
+    private final Cache<Long, Object> tokens;
+    private final Cache<Miss, Boolean> misses;
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    RememberedMisses(GuardAccess guard, Duration duration, String place) {
+        this.guard = guard;
+        this.place = place;
+        tokens = bounded().expireAfterAccess(duration).build();
+        misses = bounded().expireAfterWrite(duration).build();
+        guard.register(this);
+    }
+
+    private Caffeine<Object, Object> bounded() {
+        return Caffeine.newBuilder()
+                .maximumSize(MAX_MISSES)
+                .executor(Runnable::run)
+                .ticker(guard::now);
+    }
+
+    private record Miss(Object token, List<@Nullable Object> arguments) {}
+
+    Call call(long hash, @Nullable Object[] arguments) {
+        return new Call(hash, arguments);
+    }
+
+    @Override
+    public void forget(long hash) {
+        tokens.invalidate(hash);
+    }
+
+    @Override
+    public void forgetAll() {
+        tokens.invalidateAll();
+        misses.invalidateAll();
+    }
+
+    /** One call. It costs little unless the filter passes its key, for only then does the guard ask it. */
+    final class Call implements BooleanSupplier {
+
+        private final long hash;
+        private final @Nullable Object[] arguments;
+        private @Nullable List<@Nullable Object> snapshot;
+        private long start;
+        private boolean mayRemember;
+
+        private Call(long hash, @Nullable Object[] arguments) {
+            this.hash = hash;
+            this.arguments = arguments;
+        }
+
+        /** Whether this call is a remembered miss. It is asked before the method can change its arguments. */
+        @Override
+        public boolean getAsBoolean() {
+            start = guard.now();
+            // Such a transaction may have deleted the row, and may yet roll back.
+            mayRemember = !Transactions.isReadWrite();
+            snapshot = ArgumentSnapshot.of(arguments);
+            Object token = tokens.getIfPresent(hash);
+            return token != null && snapshot != null && misses.getIfPresent(new Miss(token, snapshot)) != null;
+        }
+
+        void remember() {
+            List<@Nullable Object> values = snapshot;
+            if (values != null && mayRemember) {
+                guard.remember(
+                        hash, start, () -> misses.put(new Miss(tokens.get(hash, it -> new Object()), values), true));
+            } else if (values == null && !warned.getAndSet(true)) {
+                LogFactory.getLog(RememberedMisses.class)
+                        .warn(place + ": A miss is not remembered, because its arguments are too large or are not"
+                                + " plain values. This is logged once.");
+            }
+        }
+    }
+}

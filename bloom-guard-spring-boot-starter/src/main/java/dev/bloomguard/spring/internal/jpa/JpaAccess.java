@@ -1,0 +1,173 @@
+package dev.bloomguard.spring.internal.jpa;
+
+import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.internal.access.DataAccess;
+import dev.bloomguard.spring.internal.access.InferredGuard;
+import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.annotated.GuardedMethods;
+import jakarta.persistence.Entity;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.hibernate.persister.entity.EntityPersister;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
+
+/** Finds the entity and attribute behind a repository method or a guard's settings. */
+public final class JpaAccess implements DataAccess {
+
+    private static final Pattern IGNORES_CASE = Pattern.compile("Ignor(e|ing)Case");
+    private static final boolean SPRING_DATA = ClassUtils.isPresent(
+            "org.springframework.data.jpa.repository.JpaRepository", JpaAccess.class.getClassLoader());
+
+    private record Mapped(PersistenceUnit unit, EntityPersister entity) {}
+
+    private final PersistenceUnits units;
+    private final GuardedMethods guardedMethods;
+    private final Map<String, AttributeSource> sources = new ConcurrentHashMap<>();
+
+    public JpaAccess(ListableBeanFactory beans, GuardedMethods guardedMethods) {
+        this.units = new PersistenceUnits(beans);
+        this.guardedMethods = guardedMethods;
+    }
+
+    @Override
+    public String describeBeans() {
+        return "a Spring Data JPA repository";
+    }
+
+    @Override
+    public String describeEntities() {
+        Set<String> known = new TreeSet<>();
+        entities().forEach(mapped -> known.add(mapped.entity().getMappedClass().getSimpleName()));
+        return "Hibernate's entities, which are " + known;
+    }
+
+    @Override
+    public @Nullable InferredGuard infer(AnnotatedMethod<BloomGuarded> method) {
+        return InferredGuard.isBare(method.annotation()) ? inferFromRepository(method) : inferFromAnnotation(method);
+    }
+
+    private @Nullable InferredGuard inferFromRepository(AnnotatedMethod<BloomGuarded> method) {
+        Class<?> type = SPRING_DATA ? RepositoryCheck.entityOf(method.beanType()) : null;
+        if (type == null) {
+            return null;
+        }
+        Mapped mapped = find(type);
+        if (mapped == null) {
+            throw new IllegalArgumentException(type.getName() + " is not one of " + describeEntities()
+                    + ". Use one of those, or name a guard that has a query, as in @BloomGuarded(\"users\").");
+        }
+        return guardOf(method, mapped, MethodKey.of(method.method(), type));
+    }
+
+    private @Nullable InferredGuard inferFromAnnotation(AnnotatedMethod<BloomGuarded> method) {
+        Mapped mapped = find(method.annotation().entity());
+        if (mapped == null) {
+            return null;
+        }
+        String attribute = method.annotation().attribute().strip();
+        return guardOf(
+                method,
+                mapped,
+                new MethodKey(attribute.isEmpty() ? null : attribute, InferredGuard.AS_ANNOTATED, ignoresCase(method)));
+    }
+
+    private InferredGuard guardOf(AnnotatedMethod<BloomGuarded> method, Mapped mapped, MethodKey key) {
+        String attribute = key.attribute() != null ? key.attribute() : EntityKey.idName(mapped.entity());
+        String name = InferredGuard.nameOf(method.annotation(), mapped.entity().getMappedClass(), attribute);
+        AttributeSource source = source(name, mapped, attribute);
+        if (key.ignoresCase()) {
+            source.ignoreCase();
+        }
+        return new InferredGuard(name, key.parameter(), source);
+    }
+
+    @Override
+    public @Nullable MappedKeys attribute(String guardName, String entity, String attribute) {
+        Mapped mapped = find(entity, candidate -> namesOf(candidate).anyMatch(entity::equalsIgnoreCase));
+        return mapped == null ? null : source(guardName, mapped, attribute);
+    }
+
+    /** With open-session-in-view, a session keeps its connection from its first statement to the end of the request. */
+    @Override
+    public boolean holdsConnection(@Nullable DataSource database) {
+        for (Object resource :
+                TransactionSynchronizationManager.getResourceMap().values()) {
+            if (resource instanceof EntityManagerHolder holder && PersistenceUnit.isConnected(holder)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private AttributeSource source(String name, Mapped mapped, String attribute) {
+        EntityKey key = new EntityKey(mapped.entity(), attribute);
+        if (!sources.containsKey(name)) {
+            AttributeSource source = new AttributeSource(name, mapped.unit(), key);
+            if (isNamedByMethodThatIgnoresCase(name)) {
+                source.ignoreCase();
+            }
+            sources.putIfAbsent(name, source);
+        }
+        AttributeSource source = Objects.requireNonNull(sources.get(name));
+        if (!source.key().isSameAs(key)) {
+            throw new NotInferable(
+                    "the name '" + name + "' is taken by the guard of another attribute, " + source.key(),
+                    mapped.entity().getMappedClass());
+        }
+        return source;
+    }
+
+    private boolean isNamedByMethodThatIgnoresCase(String name) {
+        return guardedMethods.all().stream()
+                .anyMatch(found -> found.annotation().value().strip().equals(name) && ignoresCase(found));
+    }
+
+    private static boolean ignoresCase(AnnotatedMethod<BloomGuarded> method) {
+        return IGNORES_CASE.matcher(method.method().getName()).find();
+    }
+
+    private Stream<Mapped> entities() {
+        return units.all().stream().flatMap(unit -> unit.entities().stream().map(entity -> new Mapped(unit, entity)));
+    }
+
+    private @Nullable Mapped find(Class<?> type) {
+        return find(type.getName(), entity -> entity.getMappedClass() == type);
+    }
+
+    private @Nullable Mapped find(String name, Predicate<EntityPersister> matches) {
+        List<Mapped> found =
+                entities().filter(mapped -> matches.test(mapped.entity())).toList();
+        if (found.isEmpty()) {
+            return null;
+        }
+        if (found.stream().map(Mapped::entity).distinct().count() > 1) {
+            throw new NotInferable(name + " is more than one entity, or is mapped by more than one entity manager"
+                    + " factory: "
+                    + found.stream().map(it -> it.entity().getEntityName()).toList());
+        }
+        return found.get(0);
+    }
+
+    private static Stream<String> namesOf(EntityPersister entity) {
+        Class<?> type = entity.getMappedClass();
+        Entity annotation = type.getAnnotation(Entity.class);
+        return Stream.of(
+                entity.getEntityName(),
+                type.getCanonicalName(),
+                type.getSimpleName(),
+                annotation == null ? null : annotation.name());
+    }
+}

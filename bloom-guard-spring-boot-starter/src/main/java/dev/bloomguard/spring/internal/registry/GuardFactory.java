@@ -1,0 +1,25 @@
+package dev.bloomguard.spring.internal.registry;
+
+import dev.bloomguard.spring.internal.access.MappedKeys;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Builds guards from their settings. */
+public interface GuardFactory {
+
+    /** The guards that have settings of their own. */
+    Set<String> names();
+
+    /** Whether the guard's settings name an entity. */
+    default boolean hasEntity(String name) {
+        return false;
+    }
+
+    /** Whether the guard's settings have a query. */
+    default boolean hasQuery(String name) {
+        return false;
+    }
+
+    /** Builds a guard, with the keys that were inferred for it, if any. */
+    RegisteredGuard create(String name, @Nullable MappedKeys inferred);
+}

@@ -1,0 +1,58 @@
+package dev.bloomguard.spring.internal.registry;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.spring.internal.access.Frameworks;
+import dev.bloomguard.spring.internal.access.WatchedKeys;
+import dev.bloomguard.spring.internal.properties.GuardProperties;
+import java.util.List;
+import java.util.concurrent.Callable;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A guard, with what its warm-up and its annotated methods need to know of its settings.
+ *
+ * @param sourceCheck throws if the SQL is wrong, without a scan
+ * @param database where the application writes its rows, unless only its source knows
+ * @param watched what each framework that learns its keys knows about them
+ */
+public record RegisteredGuard(
+        BloomGuard guard,
+        Callable<?> sourceCheck,
+        @Nullable DataSource database,
+        GuardProperties.WarmUp warmUp,
+        List<WatchedKeys> watched,
+        Frameworks frameworks) {
+
+    /** A guard that no framework watches, and whose source has no SQL to check. */
+    public RegisteredGuard(BloomGuard guard, @Nullable DataSource database) {
+        this(guard, () -> true, database, GuardProperties.WarmUp.BLOCKING, List.of(), new Frameworks(List.of()));
+    }
+
+    public GuardAccess access() {
+        return (GuardAccess) guard;
+    }
+
+    boolean blocksReadiness() {
+        return warmUp == GuardProperties.WarmUp.BLOCKING;
+    }
+
+    /** Whether the current thread may hold rows that no guard knows yet. Its call must then pass. */
+    public boolean mayHoldUnflushedKeys() {
+        for (int i = 0; i < watched.size(); i++) {
+            if (watched.get(i).mayHoldUnflushedKeys()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /**
+     * Whether the current thread is in a transaction on the guard's database, or holds one of its connections. It must
+     * then not wait for a confirmation: it may see rows of its own, and the statement may need that very connection.
+     */
+    public boolean callerHoldsConnection() {
+        return frameworks.holdsConnection(database);
+    }
+}

@@ -1,0 +1,5 @@
+/** The guards of one application, and their warm-up. */
+@NullMarked
+package dev.bloomguard.spring.internal.registry;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,36 @@
+package dev.bloomguard.spring.internal.returns;
+
+import dev.bloomguard.spring.internal.access.RejectionResult;
+import org.aopalliance.intercept.MethodInvocation;
+import org.jspecify.annotations.Nullable;
+
+/** A return type whose rejections a data-access framework has a part in. */
+record FrameworkReturn(ReturnType usual, RejectionResult framework) implements ReturnType {
+
+    @Override
+    public @Nullable Object reject(@Nullable Object[] arguments) throws Throwable {
+        Object empty;
+        try {
+            empty = usual.reject(arguments);
+        } catch (Throwable miss) {
+            var unused = framework.instead(null, arguments);
+            throw miss;
+        }
+        return framework.instead(empty, arguments);
+    }
+
+    @Override
+    public @Nullable Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
+        return usual.proceed(call, outcome);
+    }
+
+    @Override
+    public boolean mayWait() {
+        return usual.mayWait();
+    }
+
+    @Override
+    public boolean isYesOrNo() {
+        return usual.isYesOrNo();
+    }
+}

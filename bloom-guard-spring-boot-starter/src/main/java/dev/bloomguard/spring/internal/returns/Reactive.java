@@ -1,0 +1,35 @@
+package dev.bloomguard.spring.internal.returns;
+
+import java.util.Set;
+import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.util.ClassUtils;
+import reactor.core.scheduler.Schedulers;
+
+/** What can be asked about Reactor whether or not it is on the classpath. */
+public final class Reactive {
+
+    private static final boolean PRESENT =
+            ClassUtils.isPresent("reactor.core.scheduler.Schedulers", Reactive.class.getClassLoader());
+    private static final Set<String> TYPES = Set.of("reactor.core.publisher.Mono", "reactor.core.publisher.Flux");
+    private static final Set<String> OTHER_STREAMS =
+            Set.of("java.util.concurrent.Flow$Publisher", "kotlinx.coroutines.flow.Flow");
+
+    private Reactive() {}
+
+    /** Whether the type is {@code Mono} or {@code Flux}. */
+    public static boolean isType(Class<?> type) {
+        return TYPES.contains(type.getName());
+    }
+
+    /** Whether the type is asynchronous in a way that is not supported, so that null would be no answer. */
+    public static boolean isOtherStream(Class<?> type) {
+        return !isType(type)
+                && !FutureReturn.isType(type)
+                && (OTHER_STREAMS.contains(type.getName())
+                        || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null);
+    }
+
+    public static boolean isEventLoop() {
+        return PRESENT && Schedulers.isInNonBlockingThread();
+    }
+}

@@ -1,0 +1,53 @@
+package dev.bloomguard.spring.internal.returns;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.data.domain.Page;
+import org.springframework.data.domain.PageImpl;
+import org.springframework.data.domain.Pageable;
+import org.springframework.data.domain.ScrollPosition;
+import org.springframework.data.domain.Slice;
+import org.springframework.data.domain.SliceImpl;
+import org.springframework.data.domain.Window;
+import org.springframework.data.util.Streamable;
+
+/** The empty forms of Spring Data's results. Loaded only for a method that returns one of its types. */
+final class SpringDataTypes {
+
+    private SpringDataTypes() {}
+
+    static @Nullable ValueType of(Class<?> type) {
+        if (type == Page.class) {
+            return new ValueType(
+                    type,
+                    arguments -> new PageImpl<>(List.of(), pageable(arguments), 0),
+                    page -> ((Page<?>) page).getTotalElements() == 0);
+        }
+        if (type == Slice.class) {
+            return new ValueType(
+                    type,
+                    arguments -> new SliceImpl<>(List.of(), pageable(arguments), false),
+                    SpringDataTypes::isEmpty);
+        }
+        if (type == Window.class) {
+            return new ValueType(
+                    type, arguments -> Window.from(List.of(), ScrollPosition::offset), SpringDataTypes::isEmpty);
+        }
+        return type == Streamable.class
+                ? new ValueType(type, arguments -> Streamable.empty(), SpringDataTypes::isEmpty)
+                : null;
+    }
+
+    private static boolean isEmpty(Object result) {
+        return ((Streamable<?>) result).isEmpty();
+    }
+
+    private static Pageable pageable(@Nullable Object[] arguments) {
+        for (Object argument : arguments) {
+            if (argument instanceof Pageable pageable) {
+                return pageable;
+            }
+        }
+        return Pageable.unpaged();
+    }
+}
