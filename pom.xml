@@ -14,7 +14,9 @@
     <module>test-servers</module>
     <module>bloom-guard-core</module>
     <module>bloom-guard-spring-boot-starter</module>
+    <module>contract-tests</module>
     <module>sample-app</module>
+    <module>compatibility</module>
     <module>benchmarks</module>
   </modules>
 
@@ -236,7 +238,18 @@
               <parameter>
                 <excludes>
                   <exclude>*.internal</exclude>
+                  <!-- Only a guard calls Sharing.join and RedisSharing.join, which take internal types. -->
+                  <exclude>dev.bloomguard.*Sharing#join(*)</exclude>
+                  <exclude>dev.bloomguard.*Sharing#join(*,*)</exclude>
                 </excludes>
+                <overrideCompatibilityChangeParameters>
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>METHOD_NEW_DEFAULT</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                    <semanticVersionLevel>MINOR</semanticVersionLevel>
+                  </overrideCompatibilityChangeParameter>
+                </overrideCompatibilityChangeParameters>
                 <onlyModified>true</onlyModified>
                 <ignoreMissingOldVersion>false</ignoreMissingOldVersion>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
