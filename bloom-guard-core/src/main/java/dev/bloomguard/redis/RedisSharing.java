@@ -2,6 +2,8 @@ package dev.bloomguard.redis;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.bloomguard.redis.internal.RedissonScriptClient;
+import dev.bloomguard.redis.internal.ScriptClient;
 import dev.bloomguard.sharing.Sharing;
 import dev.bloomguard.sharing.WhenCutOff;
 import dev.bloomguard.sharing.WriteRefusedException;
@@ -22,15 +24,15 @@ import org.redisson.api.RedissonClient;
  */
 public final class RedisSharing implements Sharing {
 
-    private final RedissonClient redisson;
+    private final ScriptClient client;
     private final String keyPrefix;
     private final Duration lease;
     private final Duration giveUp;
     private final WhenCutOff whenCutOff;
 
     private RedisSharing(
-            RedissonClient redisson, String keyPrefix, Duration lease, Duration giveUp, WhenCutOff whenCutOff) {
-        this.redisson = redisson;
+            ScriptClient client, String keyPrefix, Duration lease, Duration giveUp, WhenCutOff whenCutOff) {
+        this.client = client;
         this.keyPrefix = keyPrefix;
         this.lease = lease;
         this.giveUp = giveUp;
@@ -40,8 +42,13 @@ public final class RedisSharing implements Sharing {
     /** Shares through this client, whatever its codec and read mode. Close the guards before shutting it down. */
     public static RedisSharing of(RedissonClient redisson) {
         requireNonNull(redisson, "RedisSharing needs a RedissonClient.");
+        return through(new RedissonScriptClient(redisson));
+    }
+
+    /** Shares through any client that has an adapter. Called by the starter; not for users. */
+    public static RedisSharing through(ScriptClient client) {
         return new RedisSharing(
-                redisson, "bloom-guard", Duration.ofMillis(5), Duration.ofSeconds(30), WhenCutOff.ACCEPT_WRITES);
+                client, "bloom-guard", Duration.ofMillis(5), Duration.ofSeconds(30), WhenCutOff.ACCEPT_WRITES);
     }
 
     /**
@@ -57,7 +64,7 @@ public final class RedisSharing implements Sharing {
         if (clean.isEmpty()) {
             throw new IllegalArgumentException("The key prefix must not be blank. Leave it out for 'bloom-guard'.");
         }
-        return new RedisSharing(redisson, clean, lease, giveUp, whenCutOff);
+        return new RedisSharing(client, clean, lease, giveUp, whenCutOff);
     }
 
     /**
@@ -69,7 +76,7 @@ public final class RedisSharing implements Sharing {
      */
     public RedisSharing lease(Duration lease) {
         checkRange("lease", lease, Duration.ofMillis(1), Duration.ofSeconds(1), "from 1 ms to 1 s, such as 5ms");
-        return new RedisSharing(redisson, keyPrefix, lease, giveUp, whenCutOff);
+        return new RedisSharing(client, keyPrefix, lease, giveUp, whenCutOff);
     }
 
     /**
@@ -80,13 +87,13 @@ public final class RedisSharing implements Sharing {
      */
     public RedisSharing giveUp(Duration giveUp) {
         checkRange("give-up", giveUp, Duration.ofSeconds(1), Duration.ofDays(1), "from 1 s to 1 day, such as 30s");
-        return new RedisSharing(redisson, keyPrefix, lease, giveUp, whenCutOff);
+        return new RedisSharing(client, keyPrefix, lease, giveUp, whenCutOff);
     }
 
     /** What becomes of a write that Redis has not acknowledged. The default is {@link WhenCutOff#ACCEPT_WRITES}. */
     public RedisSharing whenCutOff(WhenCutOff whenCutOff) {
         requireNonNull(whenCutOff, "The when-cut-off must be ACCEPT_WRITES or REFUSE_WRITES, not null.");
-        return new RedisSharing(redisson, keyPrefix, lease, giveUp, whenCutOff);
+        return new RedisSharing(client, keyPrefix, lease, giveUp, whenCutOff);
     }
 
     /** Called by a guard as it is built; not for users. */
@@ -95,7 +102,7 @@ public final class RedisSharing implements Sharing {
         return ThreadedMembership.join(
                 learner,
                 ProtocolSettings.of(lease, giveUp),
-                new ScriptTransport(redisson, keyPrefix, learner.name()),
+                new ScriptTransport(client, keyPrefix, learner.name()),
                 whenCutOff == WhenCutOff.REFUSE_WRITES ? WriteRefusedException::new : null);
     }
 

@@ -2,9 +2,10 @@ package dev.bloomguard.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.stream.Collectors.joining;
 
+import dev.bloomguard.redis.internal.Script;
+import dev.bloomguard.redis.internal.ScriptClient;
 import dev.bloomguard.sharing.internal.Peer;
 import dev.bloomguard.sharing.internal.ProtocolSettings;
 import dev.bloomguard.sharing.internal.Reply;
@@ -17,48 +18,31 @@ import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeoutException;
-import org.redisson.api.RScript;
-import org.redisson.api.RedissonClient;
-import org.redisson.api.options.OptionalOptions;
-import org.redisson.client.RedisOutOfMemoryException;
-import org.redisson.client.RedisResponseTimeoutException;
-import org.redisson.client.codec.ByteArrayCodec;
+import java.util.concurrent.CompletionException;
 
 /** Runs each exchange as one call of exchange.lua on the primary that holds the guard's hash. */
 final class ScriptTransport implements Transport {
 
-    private static final String SCRIPT = load();
-    private static final String TIMED_OUT =
-            "Redis did not answer within " + ProtocolSettings.TIME_OUT.toMillis() + " ms";
+    private static final Script SCRIPT = new Script(load());
 
-    private final RScript scripts;
+    private final ScriptClient client;
     private final String key;
 
-    ScriptTransport(RedissonClient redisson, String keyPrefix, String guardName) {
-        // By default Redisson waits 21 s for a frozen server, and sends the script five times.
-        scripts = redisson.getScript(OptionalOptions.defaults()
-                .codec(ByteArrayCodec.INSTANCE)
-                .timeout(ProtocolSettings.TIME_OUT)
-                .retryAttempts(0));
+    ScriptTransport(ScriptClient client, String keyPrefix, String guardName) {
+        this.client = client;
         // Encoded, a name can neither reach into another prefix nor act as a hash tag.
         key = keyPrefix + ":sharing:" + URLEncoder.encode(guardName, UTF_8);
     }
 
     @Override
     public Reply exchange(Request request) throws IOException {
-        Future<List<Object>> call = null;
         try {
-            call = scripts.evalAsync(
-                    key, RScript.Mode.READ_WRITE, SCRIPT, RScript.ReturnType.LIST, List.of(key), arguments(request));
-            return reply(call.get(ProtocolSettings.TIME_OUT.toNanos(), NANOSECONDS));
-        } catch (TimeoutException | InterruptedException unanswered) {
-            requireNonNull(call).cancel(false);
-            throw new IOException(TIMED_OUT, unanswered);
-        } catch (ExecutionException | RuntimeException failure) {
-            throw new IOException(describe(failure), failure);
+            return reply(
+                    client.startAll(List.of(SCRIPT.call(List.of(key), arguments(request))), ProtocolSettings.TIME_OUT)
+                            .get(0)
+                            .join());
+        } catch (CompletionException failure) {
+            throw (IOException) requireNonNull(failure.getCause());
         }
     }
 
@@ -110,23 +94,6 @@ final class ScriptTransport implements Transport {
                 Long.parseLong(words[3]),
                 Long.parseLong(words[4]),
                 URLDecoder.decode(words[5], UTF_8));
-    }
-
-    /** The first cause, without the script and arguments that Redisson appends. */
-    private static String describe(Throwable failure) {
-        Throwable cause = failure;
-        while (cause.getCause() != null) {
-            cause = cause.getCause();
-        }
-        if (cause instanceof RedisResponseTimeoutException) {
-            return TIMED_OUT;
-        }
-        if (cause instanceof RedisOutOfMemoryException) {
-            return "Redis is out of memory (OOM) and refuses writes";
-        }
-        String message = cause.getMessage() == null ? cause.getClass().getSimpleName() : cause.getMessage();
-        return "Redis failed: "
-                + message.replaceFirst("(?is)[.,]*( for)? (script|channel|command|node source|params): .*", "");
     }
 
     private static byte[] bytes(Object value) {

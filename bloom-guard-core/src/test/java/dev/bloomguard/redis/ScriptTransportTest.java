@@ -1,5 +1,6 @@
 package dev.bloomguard.redis;
 
+import dev.bloomguard.redis.internal.RedissonScriptClient;
 import dev.bloomguard.sharing.internal.ExchangeContract;
 import dev.bloomguard.sharing.internal.Transport;
 import dev.bloomguard.testservers.RedisServer;
@@ -85,7 +86,7 @@ class ScriptTransportTest {
         /** Retries a time-out of a slow machine, which is safe because an exchange may always run twice. */
         @Override
         protected Transport server() {
-            Transport script = new ScriptTransport(client, "test", "users");
+            Transport script = new ScriptTransport(new RedissonScriptClient(client), "test", "users");
             return request -> {
                 for (int attempt = 1; ; attempt++) {
                     try {
