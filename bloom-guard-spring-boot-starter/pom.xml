@@ -92,6 +92,11 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>io.lettuce</groupId>
+      <artifactId>lettuce-core</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.mybatis</groupId>
       <artifactId>mybatis</artifactId>
       <version>3.5.19</version>
@@ -176,11 +181,6 @@
       <groupId>com.baomidou</groupId>
       <artifactId>mybatis-plus-jsqlparser-4.9</artifactId>
       <version>${mybatis-plus.version}</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>io.lettuce</groupId>
-      <artifactId>lettuce-core</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -91,7 +91,7 @@ class ArchitectureTest {
                 "com.baomidou..",
                 "com.github.pagehelper..");
         keep("..internal.[intercept|returns|tx]..", "reactor..", "kotlin..", "kotlinx..");
-        keep("..internal.redis..", "org.redisson..", "org.springframework.data.redis..");
+        keep("..redis..", "org.redisson..", "io.lettuce..", "org.springframework.data.redis..");
     }
 
     /** The auto-configuration may name any library, behind its conditions. */

@@ -16,6 +16,9 @@ final class LibraryHints implements RuntimeHintsRegistrar {
     /** Asked for by name, to see whether their library is there. */
     private static final List<String> OPTIONAL = List.of(
             "org.redisson.api.RedissonClient",
+            "org.springframework.data.redis.connection.RedisConnectionFactory",
+            "io.lettuce.core.RedisClient",
+            "redis.clients.jedis.Jedis",
             "org.springframework.data.jpa.repository.JpaRepository",
             "org.springframework.transaction.support.TransactionSynchronizationManager",
             "reactor.core.scheduler.Schedulers");
