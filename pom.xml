@@ -242,9 +242,21 @@
                   <exclude>dev.bloomguard.*Sharing#join(*)</exclude>
                   <exclude>dev.bloomguard.*Sharing#join(*,*)</exclude>
                 </excludes>
+                <!-- A release's package-private class may implement an internal interface that has since moved. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <expression>dev\.bloomguard\.(.+\.)?internal\..+</expression>
+                </ignoreMissingClassesByRegularExpressions>
                 <overrideCompatibilityChangeParameters>
                   <overrideCompatibilityChangeParameter>
                     <compatibilityChange>METHOD_NEW_DEFAULT</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                    <semanticVersionLevel>MINOR</semanticVersionLevel>
+                  </overrideCompatibilityChangeParameter>
+                  <!-- japicmp reports a new attribute of an annotation this way, even if it has a default.
+                       AnnotationsTest checks the defaults, and the public API has no abstract class. -->
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>METHOD_ABSTRACT_ADDED_TO_CLASS</compatibilityChange>
                     <binaryCompatible>true</binaryCompatible>
                     <sourceCompatible>true</sourceCompatible>
                     <semanticVersionLevel>MINOR</semanticVersionLevel>
