@@ -4,10 +4,12 @@ import dev.bloomguard.KeySource;
 import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.spring.internal.access.DataAccess;
 import dev.bloomguard.spring.internal.access.Frameworks;
+import dev.bloomguard.spring.internal.access.GuardSharing;
 import dev.bloomguard.spring.internal.annotated.GuardedMethods;
 import dev.bloomguard.spring.internal.intercept.PlanAdvisor;
 import dev.bloomguard.spring.internal.intercept.Plans;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
+import dev.bloomguard.spring.internal.properties.SharingKind;
 import dev.bloomguard.spring.internal.registry.DisabledGuards;
 import dev.bloomguard.spring.internal.registry.GuardCatalog;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
@@ -85,6 +87,11 @@ public final class BloomGuardAutoConfiguration {
             Frameworks frameworks = new Frameworks(dataAccess.orderedStream().toList());
             return new GuardRegistry(
                     new GuardCatalog(new ConfiguredGuards(properties, beans, frameworks), methods, frameworks));
+        }
+
+        @Bean
+        GuardSharing bloomGuardSharing(BloomGuardProperties properties) {
+            return name -> properties.sharingOf(name) != SharingKind.DATABASE;
         }
 
         @Bean

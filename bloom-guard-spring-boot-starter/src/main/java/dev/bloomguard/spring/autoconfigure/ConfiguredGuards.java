@@ -10,6 +10,7 @@ import dev.bloomguard.spring.internal.jdbc.JdbcCatchUp;
 import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import dev.bloomguard.spring.internal.properties.GuardProperties;
+import dev.bloomguard.spring.internal.properties.SharingKind;
 import dev.bloomguard.spring.internal.registry.GuardFactory;
 import dev.bloomguard.spring.internal.registry.RegisteredGuard;
 import java.util.Arrays;
@@ -66,6 +67,11 @@ final class ConfiguredGuards implements GuardFactory {
         return settings(name).text(GuardProperties::query).isPresent();
     }
 
+    @Override
+    public boolean learnsWrites(String name) {
+        return properties.sharingOf(name) != SharingKind.DATABASE;
+    }
+
     private GuardSettings settings(String name) {
         return new GuardSettings(name, properties.guards().get(name), properties.defaults());
     }
@@ -118,8 +124,9 @@ final class ConfiguredGuards implements GuardFactory {
         if (entity != null) {
             entity.beforeBuild();
         }
-        List<WatchedKeys> watched =
-                frameworks.watch(name, entity, query.orElse(entity != null ? entity.query() : null), written);
+        List<WatchedKeys> watched = !learnsWrites(name)
+                ? List.of()
+                : frameworks.watch(name, entity, query.orElse(entity != null ? entity.query() : null), written);
         try {
             return new RegisteredGuard(
                     builder.keys(source).build(), check, written, settings.warmUp(), watched, frameworks);

@@ -2,6 +2,7 @@ package dev.bloomguard.spring.autoconfigure;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
+import dev.bloomguard.spring.internal.properties.SharingKind;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -37,13 +38,16 @@ final class SharingChoice {
     }
 
     void apply(BloomGuard.Builder builder, String name, @Nullable DataSource database) {
-        if (properties.sharing() == BloomGuardProperties.Sharing.NONE) {
+        if (properties.sharingOf(name) == SharingKind.NONE) {
             return;
+        }
+        if (properties.sharingOf(name) == SharingKind.DATABASE) {
+            throw new IllegalStateException("Guard '" + name + "': The engine cannot confirm keys yet.");
         }
         Class<?> redisson = redissonType();
         if (redisson != null && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, redisson).length > 0) {
             builder.sharing(RedissonSharing.of(properties.redis(), beans));
-        } else if (properties.sharing() == BloomGuardProperties.Sharing.REDIS) {
+        } else if (properties.sharingOf(name) == SharingKind.REDIS) {
             throw new IllegalStateException("bloom-guard.sharing is redis, but there is no RedissonClient bean. Define"
                     + " one, for example by adding org.redisson:redisson-spring-boot-starter.");
         } else if (!isAlone(database)) {

@@ -15,8 +15,8 @@ import org.springframework.context.annotation.AdviceMode;
  *
  * @param enabled Whether to guard at all. If not, the annotations do nothing and BloomGuards passes every key.
  * @param adviceMode Whether calls are intercepted by Spring's proxies, or by code that AspectJ has woven.
- * @param sharing How instances learn each other's new keys. Auto is redis if there is a RedissonClient bean, and none
- *     if the database is embedded.
+ * @param sharing Who writes the tables: this one instance (none), instances with the starter (redis), or anyone
+ *     (database). Auto is redis if there is a RedissonClient bean, and none if the database is embedded.
  * @param redis Settings for sharing through Redis.
  * @param defaults Settings for every guard that does not have its own.
  * @param guards The guards, by name.
@@ -25,16 +25,18 @@ import org.springframework.context.annotation.AdviceMode;
 public record BloomGuardProperties(
         @DefaultValue("true") boolean enabled,
         @DefaultValue("proxy") AdviceMode adviceMode,
-        @DefaultValue("auto") Sharing sharing,
+        @DefaultValue("auto") SharingKind sharing,
         @DefaultValue Redis redis,
         @DefaultValue @NestedConfigurationProperty GuardProperties defaults,
         @DefaultValue Map<String, GuardProperties> guards) {
 
-    /** How instances learn each other's new keys. */
-    public enum Sharing {
-        AUTO,
-        REDIS,
-        NONE
+    /** The guard's own sharing, or else that of the defaults, or else the application's. */
+    public SharingKind sharingOf(String guardName) {
+        GuardProperties own = guards.get(guardName);
+        if (own != null && own.sharing() != null) {
+            return own.sharing();
+        }
+        return defaults.sharing() != null ? defaults.sharing() : sharing;
     }
 
     /**

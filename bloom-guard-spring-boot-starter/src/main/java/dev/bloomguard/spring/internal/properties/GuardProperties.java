@@ -13,18 +13,21 @@ import org.springframework.boot.convert.DurationUnit;
  * The settings of one guard, or the defaults for all. What is not set is null.
  *
  * @param query SQL that selects every key. Several columns make a composite key.
- * @param entity JPA entity whose attribute holds the keys.
+ * @param entity JPA or MyBatis-Plus entity whose attribute holds the keys.
  * @param attribute Attribute of the entity that holds the keys.
  * @param keySource Name of a KeySource bean that gives the keys.
- * @param dataSource Name of the DataSource bean for the queries. The primary one by default.
+ * @param dataSource Name of the DataSource bean for the queries. By default the entity's, or the primary one.
+ * @param sharing Who writes this guard's table. The application's sharing by default.
  * @param errorRate Largest share of absent keys that may pass, between 0 and 1.
  * @param expectedKeys Number of keys to size the filter for, at least. Found out by default.
  * @param keyFormat Which keys count as the same key. Auto asks the source.
  * @param mode Whether to reject, only to count what would be rejected, or to do neither.
- * @param warmUp Whether readiness waits for the first scan, for up to a minute.
+ * @param warmUp Whether readiness waits for the first scan, for up to a minute. With none the guard never scans, which
+ *     needs sharing through the database.
  * @param rebuildEvery Time between rebuilds, or 0 for none.
  * @param overlap Longest time from adding a key to the commit of its row.
  * @param catchUp Learns rows that are written around the guard.
+ * @param confirm Asks the database about keys that the filter cannot vouch for.
  * @param audit Checks a sample of the rejections.
  */
 public record GuardProperties(
@@ -33,6 +36,7 @@ public record GuardProperties(
         @Nullable String attribute,
         @Nullable String keySource,
         @Nullable String dataSource,
+        @Nullable SharingKind sharing,
         @Nullable Double errorRate,
         @Nullable Long expectedKeys,
         @Nullable FormatChoice keyFormat,
@@ -41,12 +45,14 @@ public record GuardProperties(
         @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration rebuildEvery,
         @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration overlap,
         @DefaultValue @NestedConfigurationProperty CatchUp catchUp,
+        @DefaultValue @NestedConfigurationProperty Confirm confirm,
         @DefaultValue @NestedConfigurationProperty Audit audit) {
 
-    /** Whether readiness waits for the first scan. */
+    /** Whether readiness waits for the first scan, or there is none. */
     public enum WarmUp {
         BLOCKING,
-        BACKGROUND
+        BACKGROUND,
+        NONE
     }
 
     /**
@@ -58,6 +64,13 @@ public record GuardProperties(
     public record CatchUp(
             @Nullable String query,
             @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration every) {}
+
+    /**
+     * Asks the database about keys that the filter cannot vouch for.
+     *
+     * @param every Least time between two statements that several callers share.
+     */
+    public record Confirm(@Nullable Duration every) {}
 
     /**
      * Checks a sample of the rejections.

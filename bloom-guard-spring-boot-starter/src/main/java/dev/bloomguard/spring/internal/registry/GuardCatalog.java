@@ -68,6 +68,7 @@ public final class GuardCatalog {
     /** The guards whose tables a framework may watch. */
     List<String> namesWithTables() {
         return names().stream()
+                .filter(factory::learnsWrites)
                 .filter(name -> hasEntity(name) || factory.hasQuery(name))
                 .toList();
     }

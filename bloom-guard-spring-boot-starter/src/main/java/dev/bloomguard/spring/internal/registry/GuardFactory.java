@@ -20,6 +20,11 @@ public interface GuardFactory {
         return false;
     }
 
+    /** False for a guard that confirms every absent key with its database, and so need not be told of writes. */
+    default boolean learnsWrites(String name) {
+        return true;
+    }
+
     /** Builds a guard, with the keys that were inferred for it, if any. */
     RegisteredGuard create(String name, @Nullable MappedKeys inferred);
 }

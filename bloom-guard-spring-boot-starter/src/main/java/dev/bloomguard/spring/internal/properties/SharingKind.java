@@ -1,0 +1,13 @@
+package dev.bloomguard.spring.internal.properties;
+
+/** How a guard learns of new rows. The choice follows from who writes the tables. */
+public enum SharingKind {
+    /** Redis if there is a RedissonClient bean, and none if the database is embedded. */
+    AUTO,
+    /** Only this one instance writes. */
+    NONE,
+    /** Only instances with the starter write, and they tell each other through Redis. */
+    REDIS,
+    /** Anyone may write, so the database confirms each absent key. */
+    DATABASE
+}
