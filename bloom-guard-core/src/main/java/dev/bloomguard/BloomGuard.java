@@ -1,5 +1,6 @@
 package dev.bloomguard;
 
+import dev.bloomguard.internal.engine.GuardBuilder;
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.sharing.Sharing;
 import java.time.Duration;
@@ -7,8 +8,9 @@ import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Knows which keys of a source do not exist. It never rejects a key that exists: in any doubt it answers "might exist",
- * and its {@link #status()} gives the reason. Safe for any number of threads. Not for users to implement.
+ * Knows which keys of a source do not exist. It never rejects a key that exists: in any doubt it asks a {@link
+ * QueryableKeySource}, or else answers "might exist", and its {@link #status()} gives the reason.
+ * Safe for any number of threads. Not for users to implement.
  *
  * <pre>{@code
  * BloomGuard guard = BloomGuard.builder("users").keys(sink -> ids.forEach(sink)).build();
@@ -25,7 +27,10 @@ public interface BloomGuard extends AutoCloseable {
 
     String name();
 
-    /** Returns false only if the key does not exist. */
+    /**
+     * Returns false only if the key does not exist. If the guard has to ask its source, this waits for the answer, for
+     * less than a second.
+     */
     boolean mightExist(@Nullable Object key);
 
     /** The same as {@link #mightExist(Object)}, without the box. */
@@ -49,15 +54,23 @@ public interface BloomGuard extends AutoCloseable {
      */
     CompletableFuture<Void> rebuild();
 
-    /** Like {@link #rebuild()}, but this and every instance that shares the guard stop rejecting until they have rebuilt. */
+    /** Like {@link #rebuild()}, but this and every instance that shares the guard distrust their filters until they have rebuilt. */
     CompletableFuture<Void> rebuildEverywhere();
+
+    /**
+     * Tells a {@link GuardStatus#careful() careful} guard, on every instance, that nothing writes around it any more. It
+     * rebuilds, and then trusts its filter again. It also forgets the rows that the audit holds against the source.
+     */
+    default CompletableFuture<Void> trustAgain() {
+        return rebuild();
+    }
 
     /** Switches the mode, on this instance. Switching off also forgets the keys that the audit holds against the source. */
     void mode(GuardMode mode);
 
     GuardStatus status();
 
-    /** Stops the guard's threads. From then on it passes every key. */
+    /** Stops the guard's work. From then on it passes every key. */
     @Override
     void close();
 
@@ -86,18 +99,26 @@ public interface BloomGuard extends AutoCloseable {
 
         /**
          * Learns rows that are written around the guard. Each scan of {@code recent} gives the keys committed since the
-         * one before; the first runs ahead of the warm-up. While it fails, the guard is open.
+         * one before; the first runs ahead of the warm-up. While it fails, the filter is in doubt.
          */
         Builder catchUp(KeySource recent, Duration every);
 
-        /** Has a guarded method run for one rejection in {@code oneIn}; 0 for none. The defaults are 100 and 10. */
+        /**
+         * Has a guarded method run for one rejection in {@code oneIn}. The defaults are 100 and 10. A {@code oneIn} of 0
+         * stops that, and also the recheck of rejected keys with a {@link QueryableKeySource}.
+         */
         Builder audit(int oneIn, int maxPerSecond);
 
-        /** Shares new keys with other instances. Without it, this must be the only process that writes the rows. */
+        /** The least time between two confirmations while callers overlap, up to 500 ms. The default is 5 ms. */
+        default Builder confirmEvery(Duration interval) {
+            throw new UnsupportedOperationException("Only the builder from BloomGuard.builder has this setting.");
+        }
+
+        /** How the guard learns of the rows that others write. Without it, this must be the only process that writes. */
         Builder sharing(Sharing sharing);
 
         /**
-         * Builds a guard that passes every key until its first {@link BloomGuard#rebuild()} is complete.
+         * Builds a guard whose filter rejects no key until its first {@link BloomGuard#rebuild()} is complete.
          *
          * @throws IllegalArgumentException if a setting is missing or out of range, or the filter cannot fit the heap
          */

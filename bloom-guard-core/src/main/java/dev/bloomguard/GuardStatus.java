@@ -7,10 +7,15 @@ public interface GuardStatus {
 
     GuardMode mode();
 
-    /** Whether the guard rejects absent keys now. */
+    /** Whether the guard works as it is configured to. False during a doubt, even if the source confirms keys meanwhile. */
     boolean rejecting();
 
-    /** Why the guard is not rejecting, or "rejecting". It never holds a key. */
+    /** Whether the guard has found a row that was written around it, and so confirms every rejection with its source. */
+    default boolean careful() {
+        return false;
+    }
+
+    /** Why the guard is not rejecting, or "rejecting"; and then why the last rebuild failed, if it did. It never holds a key. */
     String reason();
 
     /** About how many keys the filter holds. */
@@ -22,19 +27,24 @@ public interface GuardStatus {
     /** The estimated share of absent keys that the filter passes now. */
     double errorRate();
 
-    /** Lookups rejected, or in shadow mode, that would have been. */
+    /** Lookups that the filter rejected, or in shadow mode, would have. */
     long rejected();
+
+    /** Lookups rejected because the source confirmed that the key is absent. They are not among {@link #rejected()}. */
+    default long confirmed() {
+        return 0;
+    }
 
     /** Lookups passed because the key may exist, or for the audit. */
     long passed();
 
-    /** Lookups passed because the guard was in doubt or off. */
+    /** Lookups passed because the guard was off, or in doubt and unable to confirm. */
     long open();
 
     /** Guarded calls that the filter passed and that found nothing. */
     long falsePositives();
 
-    /** Rows that the audit or shadow mode found although the filter lacked their key. */
+    /** Rows that the audit, the recheck or shadow mode found although the filter lacked their key. */
     long wrongRejections();
 
     /** The number of complete scans. */

@@ -1,24 +1,92 @@
 package dev.bloomguard;
 
+import static com.tngtech.archunit.core.domain.JavaCall.Predicates.target;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.name;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import com.tngtech.archunit.library.dependencies.SliceAssignment;
+import com.tngtech.archunit.library.dependencies.SliceIdentifier;
+import dev.bloomguard.internal.engine.GuardBuilder;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
 
+    private static final String ENGINE = "dev.bloomguard.internal.engine";
     private static final JavaClasses CORE = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .withImportOption(new ImportOption.DoNotIncludeJars())
             .withImportOption(location -> !location.contains("testservers"))
             .importPackages("dev.bloomguard");
 
+    /** The one exception is {@code BloomGuard.builder}, which has to create the engine's builder. */
     @Test
     void packagesHaveNoCycles() {
-        slices().matching("dev.(**)").should().beFreeOfCycles().check(CORE);
+        slices().matching("dev.(**)")
+                .should()
+                .beFreeOfCycles()
+                .ignoreDependency(BloomGuard.class, GuardBuilder.class)
+                .check(CORE);
+    }
+
+    @Test
+    void classesOfTheEngineAndTheRuntimeDependOneWay() {
+        slices().assignedFrom(new SliceAssignment() {
+                    @Override
+                    public SliceIdentifier getIdentifierOf(JavaClass type) {
+                        return type.getPackageName().startsWith("dev.bloomguard.internal")
+                                ? SliceIdentifier.of(type.getName().replaceFirst("\\$.*", ""))
+                                : SliceIdentifier.ignore();
+                    }
+
+                    @Override
+                    public String getDescription() {
+                        return "top-level classes";
+                    }
+                })
+                .should()
+                .beFreeOfCycles()
+                .check(CORE);
+    }
+
+    @Test
+    void rootPackageHoldsOnlyThePublicTypes() {
+        classes()
+                .that()
+                .resideInAPackage("dev.bloomguard")
+                .and()
+                .doNotHaveSimpleName("package-info")
+                .should()
+                .bePublic()
+                .check(CORE);
+    }
+
+    @Test
+    void doubtsHaveOneOwner() {
+        noClasses()
+                .that()
+                .doNotHaveFullyQualifiedName(ENGINE + ".Doubts")
+                .should()
+                .callMethodWhere(target(name("withDoubt")))
+                .check(CORE);
+    }
+
+    @Test
+    void engineKnowsTheWaysOfSharingOnlyByTheirSeams() {
+        noClasses()
+                .that()
+                .resideInAPackage(ENGINE)
+                .and()
+                .doNotHaveSimpleName("GuardBuilder")
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching(".*\\.(NoSharing|DatabaseSharing|Member)")
+                .check(CORE);
     }
 
     @Test

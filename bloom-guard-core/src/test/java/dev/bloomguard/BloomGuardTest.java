@@ -125,10 +125,12 @@ class BloomGuardTest {
                 return "broken";
             }
         };
-        ManualGuard users = ManualGuard.warm(builder -> builder.keys(keys(0)).keyFormat(broken));
-        assertThat(users.guard.status().rejecting()).isTrue();
-        assertThat(users.guard.mightExist(1)).isTrue();
-        assertThat(users.guard.mightExist("a")).isTrue();
+        try (BloomGuard guard = builder().keyFormat(broken).build()) {
+            guard.rebuild().join();
+            assertThat(guard.status().rejecting()).isTrue();
+            assertThat(guard.mightExist(1)).isTrue();
+            assertThat(guard.mightExist("a")).isTrue();
+        }
     }
 
     @ParameterizedTest
@@ -157,12 +159,17 @@ class BloomGuardTest {
     }
 
     @Test
-    void closeEndsAScanAndTheThreadsAndPassesEveryKey() throws Exception {
+    void closeEndsAScanAndPassesEveryKey() throws Exception {
         CountDownLatch scanning = new CountDownLatch(1);
+        CountDownLatch ended = new CountDownLatch(1);
         BloomGuard guard = BloomGuard.builder("endless")
                 .keys(sink -> {
                     scanning.countDown();
-                    LongStream.iterate(0, key -> key).forEach(key -> sink.accept(null));
+                    try {
+                        LongStream.iterate(0, key -> key).forEach(key -> sink.accept(null));
+                    } finally {
+                        ended.countDown();
+                    }
                 })
                 .build();
         CompletableFuture<Void> warmUp = guard.rebuild();
@@ -171,8 +178,7 @@ class BloomGuardTest {
         await().until(warmUp::isCompletedExceptionally);
         assertThat(guard.rebuild()).isCompletedExceptionally();
         assertThat(guard.mightExist(1)).isTrue();
-        await().until(() -> Thread.getAllStackTraces().keySet().stream()
-                .noneMatch(thread -> thread.getName().equals("bloom-guard-endless")));
+        ended.await();
     }
 
     @Test

@@ -4,7 +4,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** What a guarded method needs beyond {@code BloomGuard}. Every guard from the builder implements it. */
-public interface GuardAccess {
+public interface GuardAccess extends GuardParts {
 
     /** The key's hash, or {@code KeyFormat.CANNOT_TELL}. Never throws. */
     long hash(@Nullable Object key);
@@ -18,29 +18,40 @@ public interface GuardAccess {
     Verdict check(long hash, BooleanSupplier mayWait, @Nullable BooleanSupplier rememberedMiss);
 
     /** Counts a lookup that the caller passes without a {@link #check}, for a doubt of its own. */
-    void countOpen();
+    default void countOpen() {
+        checks().countOpen(OpenCause.KEY);
+    }
 
     /** Counts a call that got {@link Verdict#PASS} and found nothing. */
-    void countFalsePositive();
+    default void countFalsePositive() {
+        checks().countFalsePositive();
+    }
 
     /** Reports that a call that got {@link Verdict#AUDIT} found a row for at least one of these keys. */
     void found(long... hashes);
 
     /** Tells a key's verdict in words, without counting or auditing it. */
-    String explain(Object key);
+    default String explain(Object key) {
+        return diagnosis().explain(key);
+    }
 
     /** Begins a transaction's write. */
-    Write write();
+    default Write write() {
+        return writes().begin();
+    }
 
     /** Keeps these remembered misses true from now on. */
-    void register(MissMemory memory);
+    default void register(MissMemory memory) {
+        misses().register(memory);
+    }
 
     /** The time to note before a call whose miss may be remembered. */
-    long now();
+    default long now() {
+        return misses().now();
+    }
 
     /** Runs {@code store}, unless the key may have been added around the call that began at {@code callStart}. */
-    void remember(long hash, long callStart, Runnable store);
-
-    /** Asks the source for its key format ahead of the warm-up. If that fails, the warm-up asks again. */
-    void prepare();
+    default void remember(long hash, long callStart, Runnable store) {
+        misses().remember(hash, callStart, store);
+    }
 }

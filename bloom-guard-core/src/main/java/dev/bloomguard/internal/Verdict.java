@@ -4,10 +4,12 @@ package dev.bloomguard.internal;
 public enum Verdict {
     /** The key may exist: run the method. */
     PASS,
-    /** The guard is in doubt or off: run the method. */
+    /** The guard cannot tell, or is off: run the method. */
     OPEN,
     /** The key does not exist. */
     REJECT,
-    /** A rejection that audit or shadow mode checks: run the method, and report a row to {@link GuardAccess#found}. */
-    AUDIT
+    /** A rejection that the audit or shadow mode checks: run the method, and report a row that it finds. */
+    AUDIT,
+    /** Only the source can tell: ask {@link KeyChecks#confirm}. */
+    CONFIRM
 }

@@ -4,19 +4,28 @@ import java.util.Collection;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
-/** The keys that one transaction adds to one guard. It must be closed when the transaction ends, either way. */
+/**
+ * The keys that one transaction adds to one guard. While it is open, every instance keeps them through its rebuilds. It
+ * must be closed when the transaction ends, either way.
+ */
 public interface Write extends AutoCloseable {
 
     /** Puts the key in the local filter at once. Null is no key. */
     void add(@Nullable Object key);
 
-    /** Says that a row is written whose key could not be had. The guard stays open until a scan has seen that row. */
+    /** Says that a row is written whose key could not be had. The filter is in doubt until a scan has seen that row. */
     void addUnknown();
 
-    /** Starts to share the keys added since the last call, and old ones again. Running the result waits for that. */
+    /**
+     * Starts to send the keys so far to the other instances and does not wait, so that their delivery overlaps the rest of
+     * the transaction. It may be called for each row: after the first few calls, it leaves the keys to {@link #share}.
+     */
+    void sendEarly();
+
+    /** Starts to send the keys that have not been sent. Running the result waits until the rows may be committed. */
     Runnable share();
 
-    /** Shares whatever is left, or has grown old during a slow commit. Never throws. */
+    /** Shares whatever is left. Never throws. */
     @Override
     void close();
 

@@ -2,6 +2,7 @@ package dev.bloomguard.redis;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.bloomguard.internal.runtime.Scheduler;
 import dev.bloomguard.redis.internal.RedissonScriptClient;
 import dev.bloomguard.redis.internal.ScriptClient;
 import dev.bloomguard.sharing.Sharing;
@@ -98,7 +99,7 @@ public final class RedisSharing implements Sharing {
 
     /** Called by a guard as it is built; not for users. */
     @Override
-    public Membership join(Learner learner) {
+    public Membership join(Learner learner, Scheduler scheduler) {
         return ThreadedMembership.join(
                 learner,
                 ProtocolSettings.of(lease, giveUp),

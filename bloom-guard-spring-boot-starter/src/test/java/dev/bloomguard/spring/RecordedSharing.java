@@ -2,7 +2,10 @@ package dev.bloomguard.spring;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.KeySource;
+import dev.bloomguard.sharing.internal.Announcer;
+import dev.bloomguard.sharing.internal.Delivery;
 import dev.bloomguard.sharing.internal.Membership;
+import dev.bloomguard.sharing.internal.NoSharing;
 import dev.bloomguard.spring.internal.access.MappedKeys;
 import dev.bloomguard.spring.internal.registry.GuardFactory;
 import dev.bloomguard.spring.internal.registry.RegisteredGuard;
@@ -37,12 +40,12 @@ final class RecordedSharing implements GuardFactory {
                 .errorRate(1e-9)
                 .expectedKeys(1000)
                 .audit(0, 1)
-                .sharing(learner -> new Member(name))
+                .sharing((learner, scheduler) -> new Membership(NoSharing.MEMBERSHIP.voucher(), new Member(name)))
                 .build();
         return new RegisteredGuard(guard, database);
     }
 
-    private final class Member implements Membership {
+    private final class Member implements Announcer {
 
         private final String name;
 
@@ -51,8 +54,8 @@ final class RecordedSharing implements GuardFactory {
         }
 
         @Override
-        public Delivery publish(long[] hashes) {
-            events.add("send " + hashes.length + " " + name);
+        public Delivery announce(List<long[]> hashes) {
+            events.add("send " + hashes.stream().mapToInt(part -> part.length).sum() + " " + name);
             return () -> {
                 events.add(Schedulers.isInNonBlockingThread() ? "wait on an event loop" : "wait");
                 if (refusing) {
@@ -67,23 +70,5 @@ final class RecordedSharing implements GuardFactory {
                 closedWithOpenWrites = true;
             }
         }
-
-        @Override
-        public long beginScan() {
-            return 0;
-        }
-
-        @Override
-        public boolean confirms(long generation, boolean mayWait) {
-            return true;
-        }
-
-        @Override
-        public String doubt(long generation) {
-            return null;
-        }
-
-        @Override
-        public void rebuildEverywhere() {}
     }
 }

@@ -21,9 +21,9 @@ import java.util.concurrent.ThreadPoolExecutor;
  */
 public final class GuardRuntime {
 
-    private static final GuardRuntime OF_PROCESS = new GuardRuntime();
     private static final Duration IDLE_LIFE = Duration.ofSeconds(10);
     private static final Duration IDLE_LIFE_WITHOUT_GUARDS = Duration.ofMillis(20);
+    private static final GuardRuntime OF_PROCESS = new GuardRuntime();
 
     private final long origin = System.nanoTime();
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, threads("bloom-guard-timer"));

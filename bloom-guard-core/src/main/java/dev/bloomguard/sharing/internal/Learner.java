@@ -1,6 +1,7 @@
 package dev.bloomguard.sharing.internal;
 
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** A guard, as the sharing protocol sees it. No method blocks for long or calls back into the protocol. */
 public interface Learner {
@@ -20,4 +21,13 @@ public interface Learner {
 
     /** Asks for a scan, because the filter belongs to no generation or to an earlier one. */
     void rebuild();
+
+    /** Takes the name of the mode that was set for all instances, or null if it was cleared. */
+    default void obeyMode(@Nullable String mode) {}
+
+    /** Some instance, which may be this one, found a row that was written around the guard so long ago. */
+    default void turnCareful(Duration sinceCaught) {}
+
+    /** An operator has ended the carefulness, on any instance. */
+    default void trustAgain() {}
 }

@@ -9,6 +9,8 @@ import dev.bloomguard.sharing.internal.ReadLease.Confirmation;
 import java.io.IOException;
 import java.lang.System.Logger;
 import java.lang.System.Logger.Level;
+import java.util.Arrays;
+import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.Lock;
@@ -21,7 +23,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a {@link Member} in real time: its exchanges on a thread of its own, and the waits of readers and writers. */
-public final class ThreadedMembership implements Membership {
+public final class ThreadedMembership implements Voucher, Announcer {
 
     private static final Logger LOG = System.getLogger("dev.bloomguard.sharing");
     private static final long READER_WAIT = MILLISECONDS.toNanos(10);
@@ -69,11 +71,11 @@ public final class ThreadedMembership implements Membership {
         Member member = membership.member;
         membership.change(() -> {});
         membership.awaitFor(Member.JOIN, () -> member.hasJoined() || member.isCutOff());
-        return membership;
+        return new Membership(membership, membership);
     }
 
     @Override
-    public boolean confirms(long generation, boolean mayWait) {
+    public boolean vouches(long generation, boolean mayWait) {
         long callStart = now();
         Confirmation latest = member.reader.confirmation(generation);
         if (latest == null) {
@@ -102,16 +104,16 @@ public final class ThreadedMembership implements Membership {
     }
 
     @Override
-    public long beginScan() {
-        long start = now();
-        locked(() -> {
+    public boolean isReadyForScan(long waited) {
+        return locked(() -> {
             member.noticeFormat();
             LockSupport.unpark(thread);
-            return true;
+            return closed || member.reader.mayScan() || waited > (member.isCutOff() ? Member.PROMISE : SCAN_WAIT);
         });
-        awaitFor(
-                SCAN_WAIT,
-                () -> closed || member.reader.mayScan() || (member.isCutOff() && now() - start > Member.PROMISE));
+    }
+
+    @Override
+    public long beginScan() {
         return locked(member.reader::beginScan);
     }
 
@@ -121,7 +123,8 @@ public final class ThreadedMembership implements Membership {
     }
 
     @Override
-    public Delivery publish(long[] hashes) {
+    public Delivery announce(List<long[]> parts) {
+        long[] hashes = parts.stream().flatMapToLong(Arrays::stream).toArray();
         PendingDelivery ticket = locked(() -> {
             PendingDelivery queued = member.enqueue(hashes);
             wake();

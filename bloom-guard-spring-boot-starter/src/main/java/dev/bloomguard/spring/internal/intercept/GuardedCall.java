@@ -61,7 +61,7 @@ final class GuardedCall implements MethodInterceptor {
             case REJECT -> returns.reject(arguments);
             case PASS -> returns.proceed(call, new Passed(guard, memory));
             case AUDIT -> returns.proceed(call, new Audited(guard, hash));
-            case OPEN -> call.proceed();
+            case OPEN, CONFIRM -> call.proceed();
         };
     }
 

@@ -1,0 +1,47 @@
+package dev.bloomguard.internal;
+
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** What a guarded method asks of its guard, and tells it afterwards. No method throws. */
+public interface KeyChecks {
+
+    /**
+     * Decides on one key from the filter, and counts the lookup unless the verdict is {@link Verdict#CONFIRM}.
+     *
+     * @param hash the key's {@link #hash}
+     * @param mayWait whether the thread may wait a few milliseconds for Redis; asked only if there is a reason to wait
+     * @param rememberedMiss whether this very call is a remembered miss, or null; it may be asked more than once
+     */
+    Verdict check(@Nullable Object key, long hash, BooleanSupplier mayWait, @Nullable BooleanSupplier rememberedMiss);
+
+    /** The key's hash, or {@code KeyFormat.CANNOT_TELL}. */
+    long hash(@Nullable Object key);
+
+    /**
+     * Asks the source about keys that got {@link Verdict#CONFIRM}, counts their lookups, and gives the final verdict on
+     * each. It waits less than a second. The keys pass at once if there are too many, if confirmations are paused, or if
+     * the guard's {@link Callers} say that this thread must not wait.
+     */
+    Verdict[] confirm(List<Object> keys);
+
+    /**
+     * The same without waiting. The result never fails. It completes on one of the threads that all guards share, so move
+     * to another before running anything of the application's.
+     */
+    CompletableFuture<Verdict[]> confirmLater(List<Object> keys);
+
+    /** Counts a lookup that the caller passes for a reason of its own. */
+    void countOpen(OpenCause cause);
+
+    /** Counts a call that got {@link Verdict#PASS} and found nothing. */
+    void countFalsePositive();
+
+    /** Counts a call that got {@link Verdict#PASS} and found a row, which shows that the source sees the method's rows. */
+    void countFound();
+
+    /** Reports that a call that got {@link Verdict#AUDIT} found a row for at least one of these keys. */
+    void auditFound(List<Object> keys);
+}

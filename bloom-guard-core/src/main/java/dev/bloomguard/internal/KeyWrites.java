@@ -1,0 +1,13 @@
+package dev.bloomguard.internal;
+
+import org.jspecify.annotations.Nullable;
+
+/** How code that writes rows tells a guard of their keys. */
+public interface KeyWrites {
+
+    /** Begins a transaction's write. */
+    Write begin();
+
+    /** False if the key format is known and cannot interpret this key, so that adding it would raise a doubt. */
+    boolean mayInterpret(@Nullable Object key);
+}

@@ -1,0 +1,38 @@
+package dev.bloomguard.internal.engine;
+
+import dev.bloomguard.internal.OpenCause;
+
+/** The reasons not to trust a filter. The status gives the first that applies. */
+enum Doubt {
+    CLOSED(Reach.FILTER_AND_SOURCE, OpenCause.MODE),
+    /** The source itself says that it cannot see every row. */
+    SOURCE_MISSES_ROWS(Reach.FILTER_AND_SOURCE, OpenCause.SOURCE),
+    /** A guarded method has found a row that the source has not found yet. */
+    UNSEEN_ROW(Reach.FILTER_AND_SOURCE, OpenCause.SOURCE),
+    FORMAT_CHANGED(Reach.FILTER, OpenCause.STALE_FILTER),
+    UNKNOWN_COMPARISON(Reach.FILTER, OpenCause.STALE_FILTER),
+    WARMING_UP(Reach.FILTER, OpenCause.WARM_UP),
+    /** Somebody has asked for a rebuild everywhere. */
+    OUTDATED(Reach.FILTER, OpenCause.STALE_FILTER),
+    /** A row has a key that could not be put into the filter. */
+    MISSED_KEY(Reach.FILTER, OpenCause.STALE_FILTER),
+    CATCH_UP(Reach.FILTER, OpenCause.STALE_FILTER),
+    /** The audit has found a row that the filter lacks, and does not know why yet. */
+    AUDIT_CHECK(Reach.FILTER, OpenCause.STALE_FILTER);
+
+    /** What a doubt is about. While it is only about the filter, the source may still confirm that a key is absent. */
+    enum Reach {
+        FILTER,
+        FILTER_AND_SOURCE
+    }
+
+    final Reach reach;
+
+    /** How a lookup is counted that passes because of this doubt. */
+    final OpenCause cause;
+
+    Doubt(Reach reach, OpenCause cause) {
+        this.reach = reach;
+        this.cause = cause;
+    }
+}

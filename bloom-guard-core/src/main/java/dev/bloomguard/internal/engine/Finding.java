@@ -1,0 +1,36 @@
+package dev.bloomguard.internal.engine;
+
+import static dev.bloomguard.key.KeyFormat.CANNOT_TELL;
+
+import dev.bloomguard.filter.internal.Layers;
+import java.util.List;
+
+/** Somebody has found a row for at least one of these keys, and the filter lacked them all. Compared by identity. */
+final class Finding {
+
+    /** Who found the row. */
+    enum Finder {
+        /** An audited call. The source may not see the row. */
+        METHOD,
+        /** The recheck of a key that was rejected. */
+        RECHECK,
+        /** A confirmation for a guard that is careful already. No key was rejected. */
+        CAREFUL_CONFIRMATION
+    }
+
+    final Finder finder;
+    final List<Object> keys;
+    final List<Long> hashes;
+    final long at;
+
+    Finding(Finder finder, List<Object> keys, List<Long> hashes, long at) {
+        this.finder = finder;
+        this.keys = keys;
+        this.hashes = hashes;
+        this.at = at;
+    }
+
+    boolean isIn(Layers filter) {
+        return hashes.stream().anyMatch(hash -> hash != CANNOT_TELL && filter.mightContain(hash));
+    }
+}

@@ -1,0 +1,38 @@
+package dev.bloomguard.internal.engine;
+
+import static dev.bloomguard.key.KeyFormat.CANNOT_TELL;
+
+import dev.bloomguard.internal.runtime.Scheduler;
+import java.util.List;
+
+/** Takes the keys of rows that somebody has found although the filter lacked them, and passes them on. */
+record Findings(
+        Scheduler scheduler,
+        KeyHasher hasher,
+        SourceQueries source,
+        LiveFilter filter,
+        MissMemories misses,
+        Audit audit) {
+
+    /** At least one of the keys has a row, and the guard has rejected them or would have. */
+    void report(Finding.Finder finder, List<Object> keys) {
+        List<Long> hashes = keys.stream().map(hasher::hash).toList();
+        hashes.forEach(misses::forget);
+        boolean confirmable = source.canConfirm()
+                && keys.size() <= Confirmer.MOST_KEYS
+                && keys.stream().allMatch(source::canLookFor);
+        if (!keys.isEmpty()) {
+            audit.report(new Finding(finder, List.copyOf(keys), hashes, scheduler.now()), confirmable);
+        }
+    }
+
+    /** A confirmation has found the key. To a careful guard, that may show that the unknown writer is still at work. */
+    void confirmed(Object key, boolean careful) {
+        long hash = hasher.hash(key);
+        if (careful) {
+            report(Finding.Finder.CAREFUL_CONFIRMATION, List.of(key));
+        } else if (hash != CANNOT_TELL) {
+            filter.addCommitted(hash);
+        }
+    }
+}

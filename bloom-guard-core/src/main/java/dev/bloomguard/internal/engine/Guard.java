@@ -1,0 +1,222 @@
+package dev.bloomguard.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.GuardMode;
+import dev.bloomguard.GuardStatus;
+import dev.bloomguard.internal.Diagnosis;
+import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.KeyChecks;
+import dev.bloomguard.internal.KeyWrites;
+import dev.bloomguard.internal.MissTracking;
+import dev.bloomguard.internal.Verdict;
+import dev.bloomguard.internal.runtime.Scheduler;
+import dev.bloomguard.sharing.Sharing;
+import dev.bloomguard.sharing.internal.Announcer;
+import dev.bloomguard.sharing.internal.Membership;
+import dev.bloomguard.sharing.internal.Voucher;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** Puts the parts of a guard together, each from those before it, and hands every call to the part whose job it is. */
+final class Guard implements BloomGuard, GuardAccess {
+
+    private static final long SHORTEST_UPKEEP_INTERVAL = MILLISECONDS.toNanos(10);
+
+    private final Settings settings;
+    private final Scheduler scheduler;
+    private final CurrentState state;
+    private final Doubts doubts;
+    private final ScanSchedule schedule;
+    private final KeyHasher hasher;
+    private final Announcer announcer;
+    private final Writes writes;
+    private final Confirmer confirmer;
+    private final UnseenRows unseenRows;
+    private final Carefulness carefulness;
+    private final Modes modes;
+    private final Audit audit;
+    private final MissMemories memories = new MissMemories();
+    private final Outdating outdating;
+    private final Rebuild rebuild;
+    private final Lookups lookups;
+    private final MissTracking misses;
+    private final GuardDiagnosis diagnosis;
+
+    Guard(Settings settings, GuardMode mode, Sharing sharing, Scheduler scheduler) {
+        this.settings = settings;
+        this.scheduler = scheduler;
+        Counters counters = new Counters();
+
+        // The filter, and the ways in which keys get into it.
+        state = new CurrentState(State.initial(LiveFilter.emptyHint(settings), mode));
+        doubts = new Doubts(settings, state);
+        schedule = new ScanSchedule(settings, scheduler);
+        ScanOutcomes outcomes = new ScanOutcomes(settings, scheduler, doubts, schedule, counters);
+        LiveFilter filter = new LiveFilter(settings, scheduler, state, doubts, schedule, memories);
+        hasher = new KeyHasher(settings, scheduler, doubts, filter);
+        misses = new TrackedMisses(scheduler, state, filter, memories);
+        CatchUp catchUp = new CatchUp(settings, scheduler, hasher, filter, doubts);
+
+        // Confirmation.
+        SourceQueries source = new SourceQueries(settings.source(), counters);
+        ConfirmationPause pause = new ConfirmationPause(settings.name(), scheduler);
+        confirmer = new Confirmer(settings, scheduler, hasher, source, pause);
+        Confirmations confirmations = new Confirmations(settings.callers(), source, confirmer);
+        unseenRows = new UnseenRows(settings, scheduler, doubts, confirmer);
+        carefulness = new Carefulness(settings, scheduler, state, schedule);
+        modes = new Modes(mode, state, unseenRows);
+
+        // The other instances.
+        Membership membership =
+                sharing.join(new SharingLearner(settings, hasher, filter, schedule, modes, carefulness), scheduler);
+        Voucher voucher = membership.voucher();
+        announcer = membership.announcer();
+        writes = new Writes(settings, scheduler, hasher, filter, announcer, counters);
+
+        // The audit.
+        Catches catches = new Catches(settings, scheduler, unseenRows, carefulness, schedule, announcer);
+        Explanations explanations = new Explanations(settings, state, writes, voucher, catchUp);
+        audit = new Audit(scheduler, state, doubts, filter, explanations, unseenRows, catches, counters);
+        Findings findings = new Findings(scheduler, hasher, source, filter, memories, audit);
+        Recheck recheck = new Recheck(settings, scheduler, hasher, source, confirmer, findings);
+        AuditSampler sampler = new AuditSampler(settings, scheduler, source);
+
+        // Scans.
+        outdating = new Outdating(doubts);
+        List<ScanWatcher> watchers = List.of(writes, unseenRows, carefulness, outdating);
+        Scanner scanner = new Scanner(settings, scheduler, state, hasher, filter, watchers);
+        rebuild = new Rebuild(scheduler, schedule, hasher, catchUp, voucher, scanner, outcomes);
+
+        // Lookups.
+        Decision decision = new Decision(state, filter, hasher, voucher, source);
+        lookups = new Lookups(settings, state, decision, confirmations, sampler, recheck, findings, counters);
+        Reasons reasons = new Reasons(settings, voucher, source, pause);
+        diagnosis = new GuardDiagnosis(state, hasher, decision, confirmations, reasons, outcomes, counters);
+
+        scheduler.every(Math.max(settings.overlap() / 4, SHORTEST_UPKEEP_INTERVAL), () -> {
+            writes.keepOpenWritesAlive();
+            filter.dropOldKeys();
+        });
+    }
+
+    @Override
+    public String name() {
+        return settings.name();
+    }
+
+    @Override
+    public boolean mightExist(@Nullable Object key) {
+        return lookups.mightExist(key);
+    }
+
+    @Override
+    public boolean mightExist(long key) {
+        return lookups.mightExist(key);
+    }
+
+    @Override
+    public void add(@Nullable Object key) {
+        if (key != null) {
+            writes.addAndShare(key);
+        }
+    }
+
+    @Override
+    public CompletableFuture<Void> rebuild() {
+        return settings.scans() ? schedule.requestNow(rebuild) : CompletableFuture.completedFuture(null);
+    }
+
+    @Override
+    public CompletableFuture<Void> rebuildEverywhere() {
+        outdating.outdate();
+        announcer.rebuildEverywhere();
+        return rebuild();
+    }
+
+    @Override
+    public CompletableFuture<Void> trustAgain() {
+        carefulness.endWithNextScan();
+        unseenRows.forgetAll();
+        announcer.announceTrust();
+        return rebuild();
+    }
+
+    @Override
+    public void mode(GuardMode mode) {
+        modes.set(mode);
+    }
+
+    @Override
+    public CompletableFuture<Void> modeEverywhere(@Nullable GuardMode mode) {
+        String name = mode == null ? null : mode.name();
+        return announcer.announceMode(name).thenRun(() -> modes.obey(name));
+    }
+
+    @Override
+    public GuardStatus status() {
+        return diagnosis.status();
+    }
+
+    @Override
+    public void close() {
+        if (doubts.raise(Doubt.CLOSED, "the guard is closed")) {
+            schedule.close(new IllegalStateException("Guard '" + name() + "' is closed."));
+            scheduler.close();
+            confirmer.close();
+            announcer.close(writes.anyOpen());
+        }
+    }
+
+    @Override
+    public KeyChecks checks() {
+        return lookups;
+    }
+
+    @Override
+    public KeyWrites writes() {
+        return writes;
+    }
+
+    @Override
+    public MissTracking misses() {
+        return misses;
+    }
+
+    @Override
+    public Diagnosis diagnosis() {
+        return diagnosis;
+    }
+
+    @Override
+    public long hash(@Nullable Object key) {
+        return hasher.hash(key);
+    }
+
+    @Override
+    public Verdict check(long hash, BooleanSupplier mayWait, @Nullable BooleanSupplier rememberedMiss) {
+        return lookups.check(null, hash, mayWait, rememberedMiss);
+    }
+
+    @Override
+    public void found(long... hashes) {
+        audit.report(
+                new Finding(
+                        Finding.Finder.METHOD,
+                        List.of(),
+                        java.util.Arrays.stream(hashes)
+                                .peek(memories::forget)
+                                .boxed()
+                                .toList(),
+                        scheduler.now()),
+                false);
+    }
+
+    @Override
+    public void prepare() {
+        hasher.tryToAskSource();
+    }
+}

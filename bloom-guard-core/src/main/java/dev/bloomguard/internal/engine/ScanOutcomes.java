@@ -1,0 +1,102 @@
+package dev.bloomguard.internal.engine;
+
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import dev.bloomguard.filter.internal.Layers;
+import dev.bloomguard.internal.runtime.Scheduler;
+import dev.bloomguard.internal.source.MissingRowsException;
+import dev.bloomguard.internal.source.UnknownComparisonException;
+import java.lang.System.Logger.Level;
+import java.util.List;
+import java.util.concurrent.ThreadLocalRandom;
+import org.jspecify.annotations.Nullable;
+
+/** Draws the consequences of a scan: the doubts that it ends or raises, its log line, and when the next one runs. */
+final class ScanOutcomes {
+
+    private static final long FIRST_RETRY = SECONDS.toNanos(1);
+    private static final long LAST_RETRY = MINUTES.toNanos(1);
+
+    private final Settings settings;
+    private final Scheduler scheduler;
+    private final Doubts doubts;
+    private final ScanSchedule schedule;
+    private final Counters counters;
+    private final GuardLog log;
+    private volatile @Nullable String failure;
+
+    // Only the scan uses these, and a guard runs one at a time.
+    private long retryDelay;
+    private boolean refitting;
+
+    ScanOutcomes(Settings settings, Scheduler scheduler, Doubts doubts, ScanSchedule schedule, Counters counters) {
+        this.settings = settings;
+        this.scheduler = scheduler;
+        this.doubts = doubts;
+        this.schedule = schedule;
+        this.counters = counters;
+        this.log = new GuardLog(settings.name());
+        doubts.raise(Doubt.WARMING_UP, "warming up: no scan is complete yet");
+    }
+
+    /** Why the last scan failed, or null. */
+    @Nullable
+    String failure() {
+        return failure;
+    }
+
+    void completed(Layers filter, long began) {
+        long took = scheduler.now() - began;
+        counters.scans.increment();
+        counters.scanTime.add(took);
+        failure = null;
+        retryDelay = 0;
+        List.of(Doubt.WARMING_UP, Doubt.UNKNOWN_COMPARISON, Doubt.SOURCE_MISSES_ROWS)
+                .forEach(doubts::clear);
+        log.write(
+                Level.INFO,
+                "scanned " + filter.keys() + " keys into " + filter.bytes() + " bytes in " + NANOSECONDS.toMillis(took)
+                        + " ms");
+        schedule.noteScan(began);
+        planNext(filter);
+    }
+
+    private void planNext(Layers filter) {
+        long needed = NextFilter.capacityFor(settings.expectedKeys(), filter.keys());
+        // If the estimate was off, a second scan gets the size right. There is no third, or a source whose size swings
+        // would be scanned without end.
+        refitting = !refitting && (filter.hasGrown() || filter.capacity() > needed + needed / 8);
+        if (refitting) {
+            schedule.request(0);
+        } else if (settings.rebuildEvery() > 0) {
+            schedule.request(jittered(settings.rebuildEvery()));
+        }
+    }
+
+    /** An old filter has every key added since its scan, so it serves on, unless the failure says something about it. */
+    void failed(Throwable cause) {
+        if (doubts.has(Doubt.CLOSED)) {
+            return;
+        }
+        String described = GuardLog.describe(cause);
+        counters.failedScans.increment();
+        failure = described;
+        log.write(retryDelay == 0 ? Level.WARNING : Level.DEBUG, "failed to scan, and will retry", cause);
+        if (cause instanceof MissingRowsException) {
+            doubts.raiseAndWarn(Doubt.SOURCE_MISSES_ROWS, described);
+        } else if (cause instanceof UnknownComparisonException) {
+            doubts.raiseAndWarn(Doubt.UNKNOWN_COMPARISON, described);
+        } else if (doubts.has(Doubt.WARMING_UP)) {
+            doubts.raise(Doubt.WARMING_UP, "the warm-up failed and will be retried: " + described);
+        }
+        retryDelay = Math.min(LAST_RETRY, Math.max(FIRST_RETRY, 2 * retryDelay));
+        schedule.holdBack(jittered(retryDelay));
+    }
+
+    /** Keeps instances that started together from scanning together. */
+    private static long jittered(long delay) {
+        return (long) (delay * ThreadLocalRandom.current().nextDouble(0.9, 1.1));
+    }
+}

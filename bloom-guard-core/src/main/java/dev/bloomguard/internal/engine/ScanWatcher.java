@@ -1,0 +1,18 @@
+package dev.bloomguard.internal.engine;
+
+/** Takes part in every scan of a guard. */
+interface ScanWatcher {
+
+    /** Called just before the source takes its snapshot. */
+    Watch beginScan(NextFilter next);
+
+    /** One scan, as its watcher sees it. */
+    interface Watch {
+
+        /** Called for each stored key, from any thread. */
+        default void see(long hash) {}
+
+        /** Called if the scan was complete, once its filter serves. */
+        void complete();
+    }
+}

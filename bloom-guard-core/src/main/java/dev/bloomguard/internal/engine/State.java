@@ -1,0 +1,85 @@
+package dev.bloomguard.internal.engine;
+
+import dev.bloomguard.GuardMode;
+import dev.bloomguard.filter.internal.Layers;
+import java.util.EnumMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a lookup needs of the guard, in one read.
+ *
+ * @param scanned whether the filter comes from a complete scan; until then it holds only the keys learned one by one
+ * @param generation the sharing generation in which that scan began
+ * @param careful whether rows were written around the guard, so that it confirms every rejection
+ * @param doubts each with its reason, in words for an operator
+ * @param trusted whether the filter may reject, as far as this instance knows
+ */
+record State(
+        Layers filter,
+        boolean scanned,
+        long generation,
+        GuardMode mode,
+        boolean careful,
+        Map<Doubt, String> doubts,
+        boolean trusted) {
+
+    static State initial(Layers filter, GuardMode mode) {
+        return of(filter, false, 0, mode, false, Map.of());
+    }
+
+    private static State of(
+            Layers filter,
+            boolean scanned,
+            long generation,
+            GuardMode mode,
+            boolean careful,
+            Map<Doubt, String> doubts) {
+        boolean trusted = scanned && doubts.isEmpty() && !careful && mode != GuardMode.OFF;
+        return new State(filter, scanned, generation, mode, careful, doubts, trusted);
+    }
+
+    boolean has(Doubt doubt) {
+        return doubts.containsKey(doubt);
+    }
+
+    /** The doubt that matters most. Those about the source come first. */
+    @Nullable
+    Doubt firstDoubt() {
+        return doubts.isEmpty() ? null : doubts.keySet().iterator().next();
+    }
+
+    /** Whether a key may be rejected on the word of the source. */
+    boolean mayConfirm() {
+        Doubt first = firstDoubt();
+        return mode == GuardMode.ENFORCE && (first == null || first.reach == Doubt.Reach.FILTER);
+    }
+
+    /** With a null reason, the doubt is gone. */
+    State withDoubt(Doubt doubt, @Nullable String reason) {
+        if (Objects.equals(doubts.get(doubt), reason)) {
+            return this;
+        }
+        Map<Doubt, String> changed = new EnumMap<>(Doubt.class);
+        changed.putAll(doubts);
+        changed.compute(doubt, (kind, old) -> reason);
+        return of(filter, scanned, generation, mode, careful, changed);
+    }
+
+    State withMode(GuardMode newMode) {
+        return of(filter, scanned, generation, newMode, careful, doubts);
+    }
+
+    State withCareful(boolean isCareful) {
+        return of(filter, scanned, generation, mode, isCareful, doubts);
+    }
+
+    State withScannedFilter(Layers complete, long ofGeneration) {
+        return of(complete, true, ofGeneration, mode, careful, doubts);
+    }
+
+    State withHintFilter(Layers hint) {
+        return of(hint, false, generation, mode, careful, doubts);
+    }
+}

@@ -1,0 +1,16 @@
+package dev.bloomguard.sharing;
+
+import dev.bloomguard.internal.runtime.Scheduler;
+import dev.bloomguard.sharing.internal.DatabaseSharing;
+import dev.bloomguard.sharing.internal.Learner;
+import dev.bloomguard.sharing.internal.Membership;
+
+/** See {@link Sharing#database()}. */
+enum ThroughDatabase implements Sharing {
+    INSTANCE;
+
+    @Override
+    public Membership join(Learner learner, Scheduler scheduler) {
+        return DatabaseSharing.MEMBERSHIP;
+    }
+}

@@ -1,0 +1,63 @@
+package dev.bloomguard.internal.engine;
+
+import dev.bloomguard.internal.runtime.Lane;
+import dev.bloomguard.internal.runtime.Scheduler;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.PriorityQueue;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+
+/** Time that moves only when a test says so. Tasks run on the test's thread. */
+final class ManualScheduler implements Scheduler {
+
+    private record Due(long at, long order, FutureTask<?> task) {}
+
+    private final PriorityQueue<Due> queue =
+            new PriorityQueue<>(Comparator.comparingLong(Due::at).thenComparingLong(Due::order));
+    private long now;
+    private long order;
+
+    @Override
+    public long now() {
+        return now;
+    }
+
+    @Override
+    public Future<?> after(long delay, Runnable task) {
+        FutureTask<?> future = new FutureTask<>(task, null);
+        queue.add(new Due(now + delay, order++, future));
+        return future;
+    }
+
+    @Override
+    public void run(Lane lane, Runnable task, LongSupplier progress) {
+        var unused = after(0, task);
+    }
+
+    @Override
+    public <T> T shared(Class<T> type, Supplier<T> create) {
+        return create.get();
+    }
+
+    @Override
+    public void close() {
+        queue.clear();
+    }
+
+    void runDue() {
+        advance(Duration.ZERO);
+    }
+
+    void advance(Duration time) {
+        long end = now + time.toNanos();
+        while (!queue.isEmpty() && queue.peek().at() <= end) {
+            Due due = queue.remove();
+            now = Math.max(now, due.at());
+            due.task().run();
+        }
+        now = Math.max(now, end);
+    }
+}
