@@ -1,9 +1,11 @@
 package dev.bloomguard.filter;
 
 import dev.bloomguard.filter.internal.Layout;
+import dev.bloomguard.filter.internal.Slices;
 import dev.bloomguard.key.KeyFormat;
 import java.io.IOException;
 import java.io.InputStream;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collection;
 
@@ -37,7 +39,7 @@ public interface BloomFilter {
 
     /**
      * Creates an in-memory filter that grows as it fills, and stays within its error rate. Each doubling makes checks a
-     * little slower.
+     * little slower. An add for which the heap has no room throws {@link IllegalArgumentException}, and loses no earlier key.
      *
      * @param errorRate the largest share of absent keys that may pass, such as 0.001
      * @throws IllegalArgumentException if a number is out of range, or the filter does not fit the heap
@@ -45,6 +47,21 @@ public interface BloomFilter {
     static LocalBloomFilter scalable(long initialCapacity, double errorRate) {
         Layout.check(initialCapacity, errorRate);
         return new ScalableFilter(initialCapacity, errorRate);
+    }
+
+    /**
+     * Creates an in-memory filter that answers "seen lately". A key stays for at least the window after its last add,
+     * and at most half as long again; then it is absent, and new again. The filter takes up to three times the memory of
+     * a fixed one at half the error rate. With more keys it loses none early, but its error rate rises.
+     *
+     * @param keysPerWindow the most distinct keys that are added within any one window
+     * @param errorRate the largest share of absent keys that may pass, such as 0.001
+     * @param window from 1 ms to 100 years
+     * @throws IllegalArgumentException if a number is out of range, or the filter does not fit the heap
+     */
+    static BloomFilter expiring(long keysPerWindow, double errorRate, Duration window) {
+        Slices.check(keysPerWindow, errorRate, window);
+        return new ExpiringFilter(keysPerWindow, errorRate, window, System::nanoTime);
     }
 
     /**
@@ -73,7 +90,7 @@ public interface BloomFilter {
         return add(String.valueOf(key));
     }
 
-    /** Returns false only if the key was never added. */
+    /** Returns false only if the key was never added, or has aged out of an expiring filter. */
     boolean mightContain(Object key);
 
     /** The same as {@link #mightContain(Object)}, without the box. */

@@ -2,51 +2,67 @@ package dev.bloomguard.redis;
 
 import dev.bloomguard.filter.FilterInfo;
 import dev.bloomguard.filter.internal.KeyHashes;
-import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Arrays;
-import java.util.Collection;
-import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
-/** See {@link RedisBloomFilters#bitmap(org.redisson.api.RedissonClient, String, long, double)}. */
-final class BitmapFilter implements BitmapBloomFilter {
+/** See {@link SharedBloomFilters#bitmap(String, long, double)}. */
+final class BitmapFilter extends ShardedFilter implements BitmapBloomFilter {
 
-    // All the calls in flight may reach one Redis together. These limits keep their sum to about 10 ms.
-    private static final int CALLS_IN_FLIGHT = 8;
-    private static final int ADDS_PER_CALL = 128;
-    private static final int CHECKS_PER_CALL = 512;
+    private static final ShardScript READ = Shards.reading("");
 
-    private final Shards shards;
-    private final BitmapLayout layout;
+    private static final ShardScript ADD = Shards.adding("""
+            local step, bits, at = 2 * ARGV[4], ARGV[5], 1
+            local byte, char, bor = string.byte, string.char, bit.bor
+            local function add(cell)
+              local block, new = {byte(cell, 1, -1)}, 0
+              for p = at, at + step - 1, 2 do
+                local index, mask = byte(bits, p, p + 1)
+                local before = block[index + 1]
+                local after = bor(before, mask)
+                if after ~= before then block[index + 1], new = after, 1 end
+              end
+              at = at + step
+              return new, new == 1 and char(unpack(block))
+            end""");
+
+    private static final ShardScript MERGE = Shards.CHECKED.then("""
+            local ttl = redis.call('PTTL', KEYS[1])
+            if length < size then
+              redis.call('SET', KEYS[1], ARGV[4])
+            else
+              redis.call('SET', KEYS[2], ARGV[4])
+              redis.call('BITOP', 'OR', KEYS[1], KEYS[1], KEYS[2])
+              redis.call('DEL', KEYS[2])
+            end
+            if ttl >= 0 then redis.call('PEXPIRE', KEYS[1], string.format('%d', ttl + 1)) end
+            return {0, 1}""");
+
+    private static final ShardScript COUNT = Shards.CHECKED.then("""
+            local all = redis.call('BITCOUNT', KEYS[1])
+            local inHeader = redis.call('BITCOUNT', KEYS[1], 0, 127)
+            return {0, reply[2], length, all - inHeader}""");
 
     BitmapFilter(Shards shards) {
-        this.shards = shards;
-        this.layout = shards.layout();
+        super(shards);
     }
 
     @Override
-    public boolean add(Object key) {
-        return addHashes(KeyHashes.of(key))[0];
+    CompletableFuture<List<Object>> startAdding(long[] hashes) {
+        return shards.startOnCells(ADD, hashes, layout.sectors(), layout.describeBits(hashes));
     }
 
     @Override
-    public boolean mightContain(Object key) {
-        return checkHashes(KeyHashes.of(key))[0];
-    }
-
-    @Override
-    public boolean[] addAll(Collection<?> keys) {
-        return addHashes(KeyHashes.ofAll(keys));
-    }
-
-    @Override
-    public boolean[] mightContainAll(Collection<?> keys) {
-        return checkHashes(KeyHashes.ofAll(keys));
+    CompletableFuture<boolean[]> startChecking(long[] hashes) {
+        return shards.startOnCells(READ, hashes).thenApply(cells -> {
+            boolean[] found = new boolean[hashes.length];
+            for (int i = 0; i < found.length; i++) {
+                // A shard that has no keys yet has no cells either.
+                found[i] = cells.get(i) instanceof byte[] cell && cell.length > 0 && layout.hasBits(hashes[i], cell, 0);
+            }
+            return found;
+        });
     }
 
     @Override
@@ -61,94 +77,28 @@ final class BitmapFilter implements BitmapBloomFilter {
 
     @Override
     public FilterInfo info() {
-        return shards.info();
+        long bytes = 0;
+        long bitsSet = 0;
+        for (int shard = 0; shard < layout.shards(); shard++) {
+            List<Object> counts = shards.run(COUNT, List.of(shard));
+            bytes += (Long) counts.get(0);
+            bitsSet += (Long) counts.get(1);
+        }
+        long estimate = layout.estimateKeys(bitsSet);
+        return new FilterInfo(layout.capacity(), estimate, bytes, layout.errorRateWith(estimate));
     }
 
-    @Override
-    public void expire(Duration timeToLive) {
-        shards.expire(FilterScripts.millis(timeToLive));
-    }
-
-    @Override
-    public void delete() {
-        shards.delete();
+    /** Adds the bits of a local copy to a shard. It writes the header into the copy. */
+    void merge(int shard, byte[] copy) {
+        System.arraycopy(shards.header(), 0, copy, 0, BitmapLayout.HEADER_BYTES);
+        shards.runWithScratchKey(MERGE, shard, copy);
     }
 
     private void loadFrom(Consumer<Consumer<Object>> source) {
         shards.verify();
         Runtime heap = Runtime.getRuntime();
-        BitmapLoad load = new BitmapLoad(shards, (heap.maxMemory() - heap.totalMemory() + heap.freeMemory()) / 2);
+        BitmapLoad load = new BitmapLoad(this, (heap.maxMemory() - heap.totalMemory() + heap.freeMemory()) / 2);
         source.accept(key -> load.add(KeyHashes.of(key)));
         load.finish();
-    }
-
-    private boolean[] addHashes(long... hashes) {
-        return ask(hashes, ADDS_PER_CALL, shards::add, (hash, reply) -> (Long) reply == 1);
-    }
-
-    private boolean[] checkHashes(long... hashes) {
-        return ask(
-                hashes,
-                CHECKS_PER_CALL,
-                shards::read,
-                (hash, reply) -> reply instanceof byte[] block && block.length > 0 && layout.hasBits(hash, block));
-    }
-
-    /** Groups take turns, and each has one call in flight at most, so that equal keys are added in their order. */
-    private boolean[] ask(
-            long[] hashes, int perCall, Function<long[], CompletableFuture<List<Object>>> send, Answer answer) {
-        long[] order = order(hashes);
-        Deque<Span> waiting = groups(order);
-        Deque<Call> inFlight = new ArrayDeque<>();
-        boolean[] answers = new boolean[hashes.length];
-        while (!waiting.isEmpty() || !inFlight.isEmpty()) {
-            while (!waiting.isEmpty() && inFlight.size() < CALLS_IN_FLIGHT) {
-                Span span = waiting.remove();
-                long[] some = new long[Math.min(perCall, span.to() - span.from())];
-                Arrays.setAll(some, i -> hashes[(int) order[span.from() + i]]);
-                inFlight.add(new Call(span, send.apply(some)));
-            }
-            Call call = inFlight.remove();
-            int next = call.span().from();
-            for (Object reply : FilterScripts.await(call.reply())) {
-                int index = (int) order[next++];
-                answers[index] = answer.of(hashes[index], reply);
-            }
-            if (next < call.span().to()) {
-                waiting.add(new Span(next, call.span().to()));
-            }
-        }
-        return answers;
-    }
-
-    /** Each key as its group (16 bits), shard (16) and index (32), sorted. */
-    private long[] order(long[] hashes) {
-        long[] order = new long[hashes.length];
-        for (int i = 0; i < hashes.length; i++) {
-            int shard = layout.shard(hashes[i]);
-            order[i] = (long) ShardKeys.groupOf(shard) << 48 | (long) shard << 32 | i;
-        }
-        Arrays.sort(order);
-        return order;
-    }
-
-    private static Deque<Span> groups(long[] order) {
-        Deque<Span> groups = new ArrayDeque<>();
-        for (int from = 0, to = 1; to <= order.length; to++) {
-            if (to == order.length || order[to] >>> 48 != order[from] >>> 48) {
-                groups.add(new Span(from, to));
-                from = to;
-            }
-        }
-        return groups;
-    }
-
-    /** The keys of one group that have no answer yet, as positions in the order. */
-    private record Span(int from, int to) {}
-
-    private record Call(Span span, CompletableFuture<List<Object>> reply) {}
-
-    private interface Answer {
-        boolean of(long hash, Object reply);
     }
 }

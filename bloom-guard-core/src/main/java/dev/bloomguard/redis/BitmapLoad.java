@@ -8,38 +8,40 @@ import org.jspecify.annotations.Nullable;
  */
 final class BitmapLoad {
 
-    private static final int WAITING = 2048;
+    private static final int MOST_WAITING = 2048;
 
-    private final Shards shards;
+    private final BitmapFilter filter;
     private final BitmapLayout layout;
     private final long[] @Nullable [] waiting;
     private final int[] counts;
     private final byte[] @Nullable [] copies;
+    private final int listLength;
     private long budget;
 
-    BitmapLoad(Shards shards, long budgetBytes) {
-        this.shards = shards;
-        this.layout = shards.layout();
+    BitmapLoad(BitmapFilter filter, long budgetBytes) {
+        this.filter = filter;
+        this.layout = filter.layout;
         this.waiting = new long[layout.shards()][];
         this.counts = new int[layout.shards()];
         this.copies = new byte[layout.shards()][];
-        this.budget = budgetBytes - (long) layout.shards() * WAITING * Long.BYTES;
+        this.listLength = (int) Math.max(1, Math.min(MOST_WAITING, budgetBytes / layout.shards() / Long.BYTES));
+        this.budget = budgetBytes - (long) layout.shards() * listLength * Long.BYTES;
     }
 
     void add(long hash) {
         int shard = layout.shard(hash);
         if (waiting[shard] == null) {
-            waiting[shard] = new long[WAITING];
+            waiting[shard] = new long[listLength];
         }
         waiting[shard][counts[shard]++] = hash;
-        if (counts[shard] == WAITING) {
+        if (counts[shard] == listLength) {
             if (copies[shard] == null && budget >= layout.shardBytes()) {
                 budget -= layout.shardBytes();
                 copies[shard] = new byte[layout.shardBytes()];
             }
             byte[] copy = drain(shard);
             if (copies[shard] == null) {
-                shards.merge(shard, copy);
+                filter.merge(shard, copy);
             }
         }
     }
@@ -47,7 +49,7 @@ final class BitmapLoad {
     void finish() {
         for (int shard = 0; shard < layout.shards(); shard++) {
             if (counts[shard] > 0 || copies[shard] != null) {
-                shards.merge(shard, drain(shard));
+                filter.merge(shard, drain(shard));
             }
         }
     }

@@ -1,7 +1,10 @@
 package dev.bloomguard.redis;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.bloomguard.redis.internal.Script;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,27 +16,38 @@ import org.jspecify.annotations.Nullable;
 /** Creates, finds and deletes the shards of one bitmap filter. */
 final class BitmapStore {
 
-    /** Returns the first shard's header and length, if it exists. With an argument, it first claims a free name. */
-    private static final String FIRST = """
+    /** Returns the start of the first shard, if it exists. With an argument, it first claims a free name. */
+    private static final Script FIRST = new Script("""
             if ARGV[1] then redis.call('SET', KEYS[1], ARGV[1] .. '!', 'NX') end
             if redis.call('EXISTS', KEYS[1]) == 0 then return {} end
-            return {redis.call('GETRANGE', KEYS[1], 0, 127), redis.call('STRLEN', KEYS[1])}
-            """;
+            local start = redis.pcall('GETRANGE', KEYS[1], 0, 129)
+            if start.err then return start.err:find('WRONGTYPE') and {'another type'} or start end
+            return {start}
+            """);
 
-    private static final String CREATE = """
-            for _, key in ipairs(KEYS) do redis.call('SET', key, ARGV[1], 'NX') end
-            return {}
-            """;
+    private static final ShardScript CREATE =
+            new ShardScript("redis.call('SET', KEYS[$n], ARGV[1], 'NX')", "return {}");
 
-    private static final String UNMARK = """
+    private static final Script UNMARK = new Script("""
             if redis.call('GETRANGE', KEYS[1], 0, 129) == ARGV[1] .. '!' then
               redis.call('SET', KEYS[1], ARGV[1])
             end
             return {}
-            """;
+            """);
 
-    private static final String COUNT = "return {redis.call('EXISTS', unpack(KEYS))}";
-    private static final String DELETE = "return {redis.call('UNLINK', unpack(KEYS))}";
+    private static final ShardScript COUNT =
+            new ShardScript("local count = 0", "count = count + redis.call('EXISTS', KEYS[$n])", "return {count}");
+
+    private static final ShardScript DELETE = new ShardScript("redis.call('UNLINK', KEYS[$n])", "return {0}");
+
+    /** Ends a script with the number of the first key that holds anything but this header, or a part of it. */
+    private static final ShardScript UNLESS_FOREIGN = new ShardScript("local found", """
+            found = redis.pcall('GETRANGE', KEYS[$n], 0, 127)
+            if found.err and not found.err:find('WRONGTYPE') then return found end
+            if found.err or found ~= ARGV[1]:sub(1, #found) then return {$n} end""");
+
+    private static final ShardScript FIND_FOREIGN = UNLESS_FOREIGN.then("return {0}");
+    private static final ShardScript DELETE_OWN = UNLESS_FOREIGN.then("redis.call('UNLINK', KEYS[$n])", "return {0}");
 
     private final FilterScripts scripts;
     private final ShardKeys keys;
@@ -45,11 +59,16 @@ final class BitmapStore {
         this.firstKey = List.of(keys.of(0));
     }
 
+    /** Opens a filter that does not expire, whatever its size. */
     Shards open() {
         Shards shards = find(scripts.run(FIRST, firstKey));
         if (shards == null) {
             throw new FilterLostException("Redis has no bitmap filter '" + keys.name()
                     + "'. To create it, open it with a capacity and an error rate.");
+        }
+        if (shards.layout().expires()) {
+            throw new IllegalArgumentException("The filter '" + keys.name() + "' exists for "
+                    + describe(shards.layout()) + ". Open it with expiring(...) and these numbers.");
         }
         return shards;
     }
@@ -65,15 +84,21 @@ final class BitmapStore {
             throw Shards.lost(keys.name(), keys.of(0));
         }
         BitmapLayout found = shards.layout();
-        if (found.capacity() != wanted.capacity() || found.errorRate() != wanted.errorRate()) {
+        if (found.capacity() != wanted.capacity()
+                || found.errorRate() != wanted.errorRate()
+                || found.windowMicros() != wanted.windowMicros()) {
             throw new IllegalArgumentException("The bitmap filter '" + keys.name() + "' exists for " + describe(found)
-                    + ", and was opened for " + describe(wanted)
-                    + ". Open it by its name alone, choose another name, or delete it.");
+                    + ", and was opened for " + describe(wanted) + ". Open it "
+                    + (found.expires() ? "with its own numbers" : "by its name alone")
+                    + ", choose another name, or delete it.");
         }
         return shards;
     }
 
-    /** Reads no header, since any shard may be gone. The last run goes first, so that a broken delete can be redone. */
+    /**
+     * Deletes any filter of this name. It reads no header, since any shard may be gone. The last run of shards goes
+     * first, so that a second try finds what a broken one has left.
+     */
     void delete() {
         int runs = 1;
         while (inRun(COUNT, runs) > 0) {
@@ -84,18 +109,39 @@ final class BitmapStore {
         }
     }
 
+    /** Deletes what is left of the filter with this header. If another has taken its name, it deletes nothing. */
+    void deleteOnly(byte[] header, int shards) {
+        List<List<Integer>> groups = ShardKeys.inGroups(shards);
+        for (ShardScript script : List.of(FIND_FOREIGN, DELETE_OWN)) {
+            for (int i = groups.size() - 1; i >= 0; i--) {
+                List<String> group = keys.of(groups.get(i));
+                int foreign = ((Long) scripts.run(script, group, header).get(0)).intValue();
+                if (foreign > 0) {
+                    throw new FilterLostException("The bitmap filter '" + keys.name() + "' was replaced, and what now"
+                            + " holds " + group.get(foreign - 1) + " was not deleted. To delete whatever has this"
+                            + " name, call deleteBitmap.");
+                }
+            }
+        }
+    }
+
     private @Nullable Shards find(List<Object> first) {
         if (first.isEmpty()) {
             return null;
         }
-        byte[] header = (byte[]) first.get(0);
-        BitmapLayout layout = BitmapLayout.parse(new String(header, US_ASCII));
+        String start = new String((byte[]) first.get(0), ISO_8859_1);
+        String text = start.substring(0, Math.min(start.length(), BitmapLayout.HEADER_BYTES));
+        if (BitmapLayout.isCutShort(text)) {
+            throw Shards.lost(keys.name(), keys.of(0));
+        }
+        BitmapLayout layout = BitmapLayout.parse(text);
         if (layout == null) {
             throw new IllegalStateException("The Redis key " + keys.of(0) + " is not a bitmap filter that this release"
                     + " can read. Use the release that created it, or choose another name.");
         }
-        if ((Long) first.get(1) == BitmapLayout.HEADER_BYTES + 1) {
-            keys.inGroups(layout.shards()).forEach(group -> scripts.run(CREATE, group, header));
+        byte[] header = text.getBytes(ISO_8859_1);
+        if (start.equals(text + "!")) {
+            ShardKeys.inGroups(layout.shards()).forEach(group -> scripts.run(CREATE, keys.of(group), header));
             scripts.run(UNMARK, firstKey, header);
         }
         Shards shards = new Shards(scripts, keys, layout, header);
@@ -104,16 +150,17 @@ final class BitmapStore {
     }
 
     /** Sums a script's counts over every key that a run of shards can have. */
-    private long inRun(String script, int run) {
+    private long inRun(ShardScript script, int run) {
         long sum = 0;
         for (int i = 0; i < ShardKeys.GROUPS_PER_RUN; i++) {
-            List<String> group = keys.ofGroup(run * ShardKeys.GROUPS_PER_RUN + i, Integer.MAX_VALUE);
-            sum += (Long) scripts.run(script, group).get(0);
+            List<Integer> group = ShardKeys.ofGroup(run * ShardKeys.GROUPS_PER_RUN + i, Integer.MAX_VALUE);
+            sum += (Long) scripts.run(script, keys.of(group)).get(0);
         }
         return sum;
     }
 
     private static String describe(BitmapLayout layout) {
-        return layout.capacity() + " keys at an error rate of " + layout.errorRate();
+        String window = layout.expires() ? " in " + Duration.of(layout.windowMicros(), ChronoUnit.MICROS) : "";
+        return layout.capacity() + " keys" + window + " at an error rate of " + layout.errorRate();
     }
 }

@@ -1,46 +1,36 @@
 package dev.bloomguard.redis;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.bloomguard.redis.internal.Script;
+import dev.bloomguard.redis.internal.ScriptClient;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import org.redisson.api.RScript;
-import org.redisson.api.RedissonClient;
-import org.redisson.client.codec.ByteArrayCodec;
 
-/** Runs a filter's Lua scripts. Each returns a list, of {@code Long} and {@code byte[]}. */
+/** Runs a filter's Lua scripts for a caller who waits, and who gets the client's own exception if one fails. */
 final class FilterScripts {
 
     private static final Duration MAX_TIME_TO_LIVE = Duration.ofDays(36_500);
 
-    private final RScript scripts;
+    private final ScriptClient client;
 
-    FilterScripts(RedissonClient redisson) {
-        this.scripts = redisson.getScript(ByteArrayCodec.INSTANCE);
+    FilterScripts(ScriptClient client) {
+        this.client = client;
     }
 
-    /** Starts a script. An argument that is not a {@code byte[]} goes as its text. */
-    CompletableFuture<List<Object>> start(String script, List<String> keys, Object... arguments) {
-        Object[] encoded = new Object[arguments.length];
-        Arrays.setAll(
-                encoded,
-                i -> arguments[i] instanceof byte[] bytes
-                        ? bytes
-                        : arguments[i].toString().getBytes(UTF_8));
-        // Reads too are sent as writes: a replica may lack a key that was just added.
-        return scripts.<List<Object>>evalAsync(
-                        RScript.Mode.READ_WRITE, script, RScript.ReturnType.LIST, List.copyOf(keys), encoded)
-                .toCompletableFuture();
+    CompletableFuture<List<Object>> start(Script script, List<String> keys, Object... arguments) {
+        return client.start(script.call(keys, arguments));
     }
 
-    List<Object> run(String script, List<String> keys, Object... arguments) {
+    List<Object> run(Script script, List<String> keys, Object... arguments) {
         return await(start(script, keys, arguments));
     }
 
-    static List<Object> await(CompletableFuture<List<Object>> reply) {
+    List<Object> run(ShardScript script, List<String> keys, Object... arguments) {
+        return run(script.over(keys.size()), keys, arguments);
+    }
+
+    static <T> T await(CompletableFuture<T> reply) {
         try {
             return reply.join();
         } catch (CompletionException e) {

@@ -1,76 +1,106 @@
 package dev.bloomguard.redis;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
 import dev.bloomguard.filter.FilterInfo;
 import dev.bloomguard.filter.internal.KeyHashes;
+import dev.bloomguard.redis.internal.Script;
+import dev.bloomguard.redis.internal.ScriptFailure;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
-import org.redisson.client.RedisException;
 
 /*
  * On their own the commands hide a loss: BF.EXISTS answers 0 for a missing filter, and any client's BF.ADD makes a new
- * one in its place. So each runs in a script after BF.INFO. A filter's count of keys never falls, so one with fewer than
- * this object has seen is not the same filter.
+ * one in its place. The server gives a filter no identity, so each command runs in a script that first compares the
+ * filter with what this object has seen of it. A filter's count of keys never falls, its capacity changes only when it
+ * gains a layer, and a key that it once had stays. One that breaks any of these rules is not the same filter.
  */
-/** See {@link RedisBloomFilters#redisBloom(org.redisson.api.RedissonClient, String, long, double)}. */
+/** See {@link SharedBloomFilters#redisBloom(String, long, double)}. */
 final class ModuleFilter implements SharedBloomFilter {
 
     private static final int KEYS_PER_CALL = 1_000;
+
+    /** The witness travels with every call, so a long key is not chosen. */
+    private static final int MAX_WITNESS_BYTES = 512;
+
     private static final Pattern UNKNOWN_COMMAND = Pattern.compile("(?i)unknown (redis )?command");
 
-    /** Starts a script. A reply starts with the count of keys, and is empty if the filter is lost. */
+    /**
+     * Starts a script. Servers differ in the fields of BF.INFO, in their order, and in the type of their names. The
+     * reply is empty if the filter is lost. Otherwise it starts with the counts of keys and layers and the capacity.
+     * The script's own arguments begin at {@code ARGV[5]}.
+     */
     private static final String CHECKED = """
-            local info = redis.pcall('BF.INFO', KEYS[1])
-            if info.err then
-              return (info.err:find('WRONGTYPE') or redis.call('EXISTS', KEYS[1]) == 0) and {} or info
+            local fields, info = redis.pcall('BF.INFO', KEYS[1]), {}
+            if fields.err then
+              return (fields.err:find('WRONGTYPE') or redis.call('EXISTS', KEYS[1]) == 0) and {} or fields
             end
-            if info[8] < tonumber(ARGV[1]) then return {} end
+            for i = 1, #fields, 2 do info[fields[i].ok or fields[i]] = tonumber(fields[i + 1] or '') end
+            local keys, layers, capacity = info['Number of items inserted'], info['Number of filters'], info['Capacity']
+            if keys < tonumber(ARGV[1]) or layers < tonumber(ARGV[2])
+                or layers == tonumber(ARGV[2]) and capacity ~= tonumber(ARGV[3])
+                or ARGV[4] ~= '' and redis.call('BF.EXISTS', KEYS[1], ARGV[4]) == 0 then
+              return {}
+            end
             """;
 
-    private static final String INFO = CHECKED + "return {info[8], info[2], info[4], info[6], info[10] or 0}";
+    private static final int CHECKED_FIELDS = 3;
 
-    private static final String RESERVE = """
-            local reserved = redis.pcall('BF.RESERVE', KEYS[1], ARGV[2], ARGV[3])
+    /** Redis would cut a fraction down to a whole number, so the error rate goes as text. */
+    private static final Script INFO = new Script(CHECKED + """
+            return {keys, layers, capacity, info['Size'], info['Expansion rate'] or 0, tostring(info['Error rate'] or 0)}
+            """);
+
+    private static final Script RESERVE = new Script("""
+            local reserved = redis.pcall('BF.RESERVE', KEYS[1], ARGV[6], ARGV[5])
             if reserved.err and redis.call('EXISTS', KEYS[1]) == 0 then return reserved end
-            """ + INFO;
+            """ + INFO.text());
 
-    private static final String CHECK =
-            CHECKED + "return {info[8], unpack(redis.call('BF.MEXISTS', KEYS[1], unpack(ARGV, 2)))}";
+    private static final Script CHECK = new Script(
+            CHECKED + "return {keys, layers, capacity, unpack(redis.call('BF.MEXISTS', KEYS[1], unpack(ARGV, 5)))}");
 
     /** A full filter that may not grow answers with an error for each key, which Lua does not raise. */
-    private static final String ADD = CHECKED + """
-            local added, count = redis.call('BF.MADD', KEYS[1], unpack(ARGV, 2)), info[8]
+    private static final Script ADD = new Script(CHECKED + """
+            local added = redis.call('BF.MADD', KEYS[1], unpack(ARGV, 5))
             for _, new in ipairs(added) do
               if type(new) == 'table' then return redis.error_reply(new.err or new.ok) end
-              count = count + new
+              keys = keys + new
             end
-            return {count, unpack(added)}
-            """;
+            return {keys, layers, capacity, unpack(added)}
+            """);
 
-    private static final String EXPIRE = CHECKED + "return {info[8], redis.call('PEXPIRE', KEYS[1], ARGV[2])}";
-    private static final String DELETE = "return {redis.call('DEL', KEYS[1])}";
+    private static final Script EXPIRE =
+            new Script(CHECKED + "return {keys, layers, capacity, redis.call('PEXPIRE', KEYS[1], ARGV[5])}");
+
+    private static final Script DELETE = new Script("if redis.call('EXISTS', KEYS[1]) == 0 then return {0, 0, 0} end\n"
+            + CHECKED + "return {keys, layers, capacity, redis.call('DEL', KEYS[1])}");
 
     private final FilterScripts scripts;
     private final String name;
     private final double errorRate;
-    private final AtomicLong keysSeen = new AtomicLong();
+    private final AtomicReference<Seen> seen = new AtomicReference<>(new Seen(0, 0, 0));
+
+    /** A key that the filter has had, or no bytes if none is known yet. */
+    private volatile byte[] witness = {};
 
     ModuleFilter(FilterScripts scripts, String name, long capacity, double errorRate) {
         this.scripts = scripts;
         this.name = name;
         this.errorRate = errorRate;
         try {
-            run(RESERVE, List.of(BigDecimal.valueOf(errorRate).toPlainString(), capacity));
+            run(RESERVE, List.of(capacity, BigDecimal.valueOf(errorRate).toPlainString()));
         } catch (FilterLostException e) {
             throw new IllegalStateException(
                     "The Redis key '" + name + "' holds something that is not a Bloom filter. Choose another name.");
-        } catch (RedisException e) {
-            if (UNKNOWN_COMMAND.matcher(String.valueOf(e.getMessage())).find()) {
+        } catch (RuntimeException e) {
+            if (UNKNOWN_COMMAND.matcher(ScriptFailure.reason(e)).find()) {
                 throw new IllegalStateException(
                         "This Redis has no BF.* commands, so it cannot hold the filter '" + name + "'. Load the"
                                 + " RedisBloom module, or use RedisBloomFilters.bitmap, which needs none.",
@@ -81,9 +111,9 @@ final class ModuleFilter implements SharedBloomFilter {
     }
 
     void requireReservedFor(long capacity) {
-        long reserved = state().firstCapacity();
-        if (reserved != capacity) {
-            throw new IllegalArgumentException("The filter '" + name + "' was reserved for " + reserved
+        ModuleInfo info = moduleInfo();
+        if (!info.mayBeReservedFor(capacity)) {
+            throw new IllegalArgumentException("The filter '" + name + "' was reserved for " + info.firstCapacity()
                     + " keys, and was opened for " + capacity
                     + ". Open it by its name alone, choose another name, or delete it.");
         }
@@ -111,8 +141,8 @@ final class ModuleFilter implements SharedBloomFilter {
 
     @Override
     public FilterInfo info() {
-        State state = state();
-        return new FilterInfo(state.capacity(), state.keys(), state.bytes(), state.estimateRate(errorRate));
+        ModuleInfo info = moduleInfo();
+        return new FilterInfo(info.capacity(), info.keys(), info.bytes(), info.estimateRate(errorRate));
     }
 
     @Override
@@ -122,20 +152,35 @@ final class ModuleFilter implements SharedBloomFilter {
 
     @Override
     public void delete() {
-        scripts.run(DELETE, List.of(name));
+        run(DELETE, List.of());
+        seen.set(Seen.LOST);
     }
 
-    private boolean[] ask(String script, Collection<?> keys) {
+    private boolean[] ask(Script script, Collection<?> keys) {
         List<Object> texts = texts(new ArrayList<>(keys));
         boolean[] answers = new boolean[texts.size()];
         for (int from = 0; from < answers.length; from += KEYS_PER_CALL) {
             int count = Math.min(KEYS_PER_CALL, answers.length - from);
             List<Object> reply = run(script, texts.subList(from, from + count));
             for (int i = 0; i < count; i++) {
-                answers[from + i] = (Long) reply.get(1 + i) == 1;
+                answers[from + i] = (Long) reply.get(CHECKED_FIELDS + i) == 1;
+            }
+            for (int i = from; i < from + count; i++) {
+                if (answers[i] && takeAsWitness(texts.get(i))) {
+                    break;
+                }
             }
         }
         return answers;
+    }
+
+    private boolean takeAsWitness(Object key) {
+        byte[] bytes = key instanceof byte[] raw ? raw.clone() : key.toString().getBytes(UTF_8);
+        boolean suitable = bytes.length > 0 && bytes.length <= MAX_WITNESS_BYTES;
+        if (suitable) {
+            witness = bytes;
+        }
+        return suitable;
     }
 
     /** Turns each key into bytes, or an object that prints as the text which the other filters take it for. */
@@ -160,45 +205,40 @@ final class ModuleFilter implements SharedBloomFilter {
         return keys;
     }
 
-    private State state() {
-        long[] info = run(INFO, List.of()).stream().mapToLong(Long.class::cast).toArray();
-        return new State(info[0], info[1], info[2], info[3], info[4]);
+    private ModuleInfo moduleInfo() {
+        List<Object> reply = run(INFO, List.of());
+        return new ModuleInfo(
+                (Long) reply.get(0),
+                (Long) reply.get(1),
+                (Long) reply.get(2),
+                (Long) reply.get(3),
+                (Long) reply.get(4),
+                Double.parseDouble(new String((byte[]) reply.get(5), UTF_8)));
     }
 
-    private List<Object> run(String script, List<?> arguments) {
-        List<Object> all = new ArrayList<>(List.of(keysSeen.get()));
+    private List<Object> run(Script script, List<?> arguments) {
+        Seen before = requireNonNull(seen.get());
+        List<Object> all = new ArrayList<>(List.of(before.keys(), before.layers(), before.capacity(), witness));
         all.addAll(arguments);
         List<Object> reply = scripts.run(script, List.of(name), all.toArray());
-        // Once lost it stays lost, even when a filter in its place has caught up.
-        keysSeen.accumulateAndGet(reply.isEmpty() ? Long.MAX_VALUE : (Long) reply.get(0), Math::max);
         if (reply.isEmpty()) {
+            seen.set(Seen.LOST);
             throw new FilterLostException("The filter '" + name + "' is gone from Redis, or has lost keys: it expired,"
                     + " or was evicted, deleted or replaced. Open it again and add its keys.");
         }
+        seen.accumulateAndGet(new Seen((Long) reply.get(0), (Long) reply.get(1), (Long) reply.get(2)), Seen::most);
         return reply;
     }
 
-    /** What BF.INFO says. Each layer holds {@code expansion} times the keys of the one before. */
-    private record State(long keys, long capacity, long bytes, long layers, long expansion) {
+    /** The most that this object has seen of the filter. */
+    private record Seen(long keys, long layers, long capacity) {
 
-        long firstCapacity() {
-            long shares = 1;
-            for (int i = 1; i < layers; i++) {
-                shares = shares * expansion + 1;
-            }
-            return capacity / shares;
-        }
+        /** No filter has this many keys. So a lost filter stays lost, even when one in its place has caught up. */
+        static final Seen LOST = new Seen(Long.MAX_VALUE, 0, 0);
 
-        /** The server does not tell the rate. RedisBloom halves it for each layer, and a full layer has half its bits set. */
-        double estimateRate(double target) {
-            double rate = 0;
-            long left = keys;
-            long room = firstCapacity();
-            for (int i = 1; i <= layers && left > 0; i++, left -= room, room *= expansion) {
-                double bitsPerKey = i - Math.log(target) / Math.log(2);
-                rate += Math.pow(1 - Math.pow(0.5, (double) Math.min(left, room) / room), bitsPerKey);
-            }
-            return rate;
+        Seen most(Seen other) {
+            return new Seen(
+                    Math.max(keys, other.keys), Math.max(layers, other.layers), Math.max(capacity, other.capacity));
         }
     }
 }

@@ -1,77 +1,49 @@
 package dev.bloomguard.redis;
 
-import dev.bloomguard.filter.internal.Layout;
+import dev.bloomguard.redis.internal.RedissonScriptClient;
+import java.time.Duration;
 import org.redisson.api.RedissonClient;
 
 /**
- * Opens filters that many processes share through Redis. Opening takes several round trips, so keep the result. Every
- * call goes to a primary, whatever the client's read mode, and the client's codec plays no part.
+ * Opens filters that many processes share through Redis, with Redisson 3.27 or later. Opening takes several round trips,
+ * so keep the result. Every call goes to a primary, whatever the client's read mode, and its codec plays no part.
  */
 public final class RedisBloomFilters {
 
     private RedisBloomFilters() {}
 
-    /**
-     * Opens a filter of fixed size on plain Redis or Valkey, and creates it if there is none of this name.
-     *
-     * @param errorRate the largest share of absent keys that may pass, such as 0.001
-     * @throws IllegalArgumentException if a number is out of range, or the filter exists with other numbers
-     * @throws FilterLostException if only a part of the filter exists
-     */
+    /** Does {@link SharedBloomFilters#bitmap(String, long, double)} through this client. */
     public static BitmapBloomFilter bitmap(RedissonClient redisson, String name, long capacity, double errorRate) {
-        Layout.check(capacity, errorRate);
-        return new BitmapFilter(store(redisson, name).openOrCreate(BitmapLayout.of(capacity, errorRate)));
+        return through(redisson).bitmap(name, capacity, errorRate);
     }
 
-    /**
-     * Opens a filter that {@link #bitmap(RedissonClient, String, long, double)} has created.
-     *
-     * @throws FilterLostException if the filter, or a part of it, does not exist
-     */
+    /** Does {@link SharedBloomFilters#bitmap(String)} through this client. */
     public static BitmapBloomFilter bitmap(RedissonClient redisson, String name) {
-        return new BitmapFilter(store(redisson, name).open());
+        return through(redisson).bitmap(name);
     }
 
-    /** Deletes whatever there is of a bitmap filter, even one that has lost a part and cannot be opened. */
+    /** Does {@link SharedBloomFilters#expiring(String, long, double, Duration)} through this client. */
+    public static SharedBloomFilter expiring(
+            RedissonClient redisson, String name, long keysPerWindow, double errorRate, Duration window) {
+        return through(redisson).expiring(name, keysPerWindow, errorRate, window);
+    }
+
+    /** Does {@link SharedBloomFilters#deleteBitmap(String)} through this client. */
     public static void deleteBitmap(RedissonClient redisson, String name) {
-        store(redisson, name).delete();
+        through(redisson).deleteBitmap(name);
     }
 
-    /**
-     * Opens a filter of the {@code BF.*} commands, and reserves it if there is none. Its Redis key is the name, and keys
-     * go as plain UTF-8 text, so clients in other languages can share it. The server grows it as it fills. It takes no
-     * composite keys.
-     *
-     * @param errorRate the largest share of absent keys that may pass. The server does not tell that of a filter that
-     *     exists, so a different one goes unnoticed.
-     * @throws IllegalArgumentException if a number is out of range, or the filter was reserved with another capacity
-     * @throws IllegalStateException if the server has no {@code BF.*} commands, or the key holds something else
-     */
+    /** Does {@link SharedBloomFilters#redisBloom(String, long, double)} through this client. */
     public static SharedBloomFilter redisBloom(RedissonClient redisson, String name, long capacity, double errorRate) {
-        Layout.check(capacity, errorRate);
-        ModuleFilter filter = new ModuleFilter(new FilterScripts(redisson), checked(name), capacity, errorRate);
-        filter.requireReservedFor(capacity);
-        return filter;
+        return through(redisson).redisBloom(name, capacity, errorRate);
     }
 
-    /**
-     * Opens a filter of the {@code BF.*} commands, whatever its size. If there is none, reserves it with the server's
-     * defaults: 100 keys at an error rate of 0.01.
-     *
-     * @throws IllegalStateException if the server has no {@code BF.*} commands, or the key holds something else
-     */
+    /** Does {@link SharedBloomFilters#redisBloom(String)} through this client. */
     public static SharedBloomFilter redisBloom(RedissonClient redisson, String name) {
-        return new ModuleFilter(new FilterScripts(redisson), checked(name), 100, 0.01);
+        return through(redisson).redisBloom(name);
     }
 
-    private static BitmapStore store(RedissonClient redisson, String name) {
-        return new BitmapStore(new FilterScripts(redisson), new ShardKeys(checked(name)));
-    }
-
-    private static String checked(String name) {
-        if (name.isBlank()) {
-            throw new IllegalArgumentException("The filter's name is blank. Give it one, such as \"urls\".");
-        }
-        return name;
+    private static SharedBloomFilters through(RedissonClient redisson) {
+        return SharedBloomFilters.through(new RedissonScriptClient(redisson));
     }
 }

@@ -6,7 +6,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
-import org.redisson.connection.CRC16;
 
 /**
  * Names the shards of a bitmap filter {@code bloom-guard:{tag}:name:shard}. This is a stored format.
@@ -22,7 +21,7 @@ final class ShardKeys {
 
     private static final int SLOTS = 16_384;
 
-    /** It visits every sixteenth, in an order that spreads even the first few. */
+    /** Steps of seven visit every sixteenth of the slots, in an order that spreads even the first few groups. */
     private static final int STEP = 7;
 
     private final String name;
@@ -44,29 +43,45 @@ final class ShardKeys {
         return prefixes.computeIfAbsent(groupOf(shard), this::prefix) + shard;
     }
 
-    /** The keys of the first {@code shards} shards, a list for each group. */
-    List<List<String>> inGroups(int shards) {
+    List<String> of(List<Integer> shards) {
+        return shards.stream().map(this::of).toList();
+    }
+
+    /** The first {@code shards} shards, a list for each group. */
+    static List<List<Integer>> inGroups(int shards) {
         int runs = (shards - 1) / SHARDS_PER_RUN + 1;
         return IntStream.range(0, runs * GROUPS_PER_RUN)
                 .mapToObj(group -> ofGroup(group, shards))
-                .filter(keys -> !keys.isEmpty())
+                .filter(members -> !members.isEmpty())
                 .toList();
     }
 
-    /** The keys of a group, among the first {@code shards} shards. */
-    List<String> ofGroup(int group, int shards) {
+    /** The shards of a group, among the first {@code shards} shards. */
+    static List<Integer> ofGroup(int group, int shards) {
         int runStart = group / GROUPS_PER_RUN * SHARDS_PER_RUN;
         int end = Math.min(shards, runStart + SHARDS_PER_RUN);
         return IntStream.iterate(runStart + group % GROUPS_PER_RUN, at -> at < end, at -> at + GROUPS_PER_RUN)
-                .mapToObj(this::of)
+                .boxed()
                 .toList();
+    }
+
+    /** A Cluster puts a hash tag in the slot of its CRC-16, in the XMODEM variant. */
+    private static int slotOf(String tag) {
+        int crc = 0;
+        for (byte next : tag.getBytes(US_ASCII)) {
+            crc ^= next << 8;
+            for (int bit = 0; bit < Byte.SIZE; bit++) {
+                crc = (crc << 1 ^ ((crc & 0x8000) == 0 ? 0 : 0x1021)) & 0xffff;
+            }
+        }
+        return crc % SLOTS;
     }
 
     private String prefix(int group) {
         int sixteenth = Math.floorMod(name.hashCode() + STEP * group, GROUPS_PER_RUN);
         for (int attempt = 0; ; attempt++) {
             String tag = Integer.toHexString(name.hashCode()) + "." + group + "." + attempt;
-            if (CRC16.crc16(tag.getBytes(US_ASCII)) % SLOTS * GROUPS_PER_RUN / SLOTS == sixteenth) {
+            if (slotOf(tag) * GROUPS_PER_RUN / SLOTS == sixteenth) {
                 return "bloom-guard:{" + tag + "}:" + name + ":";
             }
         }

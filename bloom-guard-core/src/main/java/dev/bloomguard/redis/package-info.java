@@ -1,4 +1,7 @@
-/** Filters that live in Redis, and the sharing of guards through it. It needs Redisson on the classpath. */
+/**
+ * Filters that live in Redis, and the sharing of guards through it. They need Redisson 3.27 or later on the classpath,
+ * or the starter and Spring Data Redis.
+ */
 @NullMarked
 package dev.bloomguard.redis;
 

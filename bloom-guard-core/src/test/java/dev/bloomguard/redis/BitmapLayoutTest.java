@@ -72,10 +72,24 @@ class BitmapLayoutTest {
                         "bloom-guard:{a7fe0.16.3}:名前:512");
     }
 
+    @Test
+    void theLongestHeaderOfAnExpiringFilterFits() {
+        BitmapLayout layout = BitmapLayout.of(9_000_000_000L, 1.2345678901234567e-4, 3_153_600_000_000_000L);
+
+        assertThat(BitmapLayout.parse(layout.header())).isEqualTo(layout);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"0 2 3 5", "99999 2 3 5", "2 0 3 5", "2 9999999 3 5", "2 2 0 5", "2 2 99 99"})
+    void aHeaderWithImpossibleSizesIsNotRead(String sizes) {
+        assertThat(BitmapLayout.parse("bloom-guard bitmap 1 10 0.001 " + sizes + " abcdef"))
+                .isNull();
+    }
+
     private static BitmapLayout seeded(long capacity, double errorRate) {
         BitmapLayout size = BitmapLayout.of(capacity, errorRate);
         return new BitmapLayout(
-                capacity, errorRate, size.shards(), size.blocks(), size.sectors(), size.sectorBytes(), 7);
+                capacity, errorRate, size.shards(), size.blocks(), size.sectors(), size.sectorBytes(), 7, 0);
     }
 
     /** Fills the filter, and counts the absent keys that pass. */
@@ -89,7 +103,7 @@ class BitmapLayoutTest {
                 .map(KeyHashes::ofLong)
                 .filter(hash -> {
                     System.arraycopy(shards[layout.shard(hash)], layout.offset(hash), block, 0, block.length);
-                    return layout.hasBits(hash, block);
+                    return layout.hasBits(hash, block, 0);
                 })
                 .count();
     }

@@ -104,7 +104,7 @@ public final class Blocks {
      * Sets {@code found} for the keys that may be present. Each round makes one probe for every key still in question,
      * with no branch on what it reads, so that the cache misses overlap.
      */
-    void mark(long[] hashes, boolean[] found) {
+    public void mark(long[] hashes, boolean[] found) {
         VarHandle.acquireFence();
         int stride = Math.min(STRIDE, hashes.length);
         int[] candidates = new int[stride];

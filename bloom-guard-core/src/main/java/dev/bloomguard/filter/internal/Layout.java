@@ -63,8 +63,16 @@ public record Layout(long blocks, int probes) {
 
     /** Refuses a layout that this JVM can never allocate. */
     public void checkFitsHeap() {
-        if (blocks > MAX_BLOCKS || bytes() > Runtime.getRuntime().maxMemory()) {
+        if (blocks > MAX_BLOCKS) {
             throw new FilterTooLargeException(bytes());
+        }
+        checkFitsHeap(bytes());
+    }
+
+    /** Refuses a filter of several parts that this JVM can never hold together. */
+    public static void checkFitsHeap(long bytes) {
+        if (bytes > Runtime.getRuntime().maxMemory()) {
+            throw new FilterTooLargeException(bytes);
         }
     }
 

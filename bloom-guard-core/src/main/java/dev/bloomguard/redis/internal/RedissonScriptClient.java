@@ -6,6 +6,8 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
+import java.util.stream.IntStream;
 import org.redisson.api.BatchOptions;
 import org.redisson.api.RBatch;
 import org.redisson.api.RFuture;
@@ -15,7 +17,7 @@ import org.redisson.api.RedissonClient;
 import org.redisson.api.options.OptionalOptions;
 import org.redisson.client.codec.ByteArrayCodec;
 
-/** Runs scripts through Redisson 3.27 or later, whatever the client's codec and read mode. It starts no thread. */
+/** Runs scripts through Redisson 3.27 or later, whatever the client's codec and read mode. */
 public final class RedissonScriptClient implements ScriptClient {
 
     /** Redisson 3 calls this reply MULTI, and Redisson 4 calls it LIST. */
@@ -30,11 +32,17 @@ public final class RedissonScriptClient implements ScriptClient {
     private final RedissonClient redisson;
     private final RScript patientScripts;
 
+    /** A client with lazy initialization connects on the thread of its first call, so that call gets a thread. */
+    private final Executor connector = ClientThreads.upTo(1, "bloom-guard-redis-connect");
+
+    private volatile boolean connected;
+
     /** Throws {@link IllegalStateException} if the Redisson on the classpath is too old. */
     public RedissonScriptClient(RedissonClient redisson) {
         RedissonVersion.requireSupported();
         this.redisson = redisson;
         this.patientScripts = redisson.getScript(ByteArrayCodec.INSTANCE);
+        this.connected = !redisson.getConfig().isLazyInitialization();
     }
 
     @Override
@@ -42,30 +50,43 @@ public final class RedissonScriptClient implements ScriptClient {
         return eval(patientScripts, call);
     }
 
+    @Override
+    public List<CompletableFuture<List<Object>>> startAll(List<ScriptCall> calls, Duration timeOut) {
+        return (connected ? send(calls, timeOut) : connectAndSend(calls, timeOut))
+                .stream().map(reply -> ScriptFailure.within(timeOut, reply)).toList();
+    }
+
+    private List<CompletableFuture<List<Object>>> connectAndSend(List<ScriptCall> calls, Duration timeOut) {
+        // A task whose future has timed out in the queue is not run.
+        var sent = CompletableFuture.supplyAsync(() -> send(calls, timeOut), connector)
+                .orTimeout(timeOut.toMillis(), MILLISECONDS);
+        return IntStream.range(0, calls.size())
+                .mapToObj(i -> sent.thenCompose(replies -> replies.get(i)).thenApply(reply -> {
+                    connected = true;
+                    return reply;
+                }))
+                .toList();
+    }
+
     /**
      * When one node of a batch fails, Redisson fails the calls that still wait for the other nodes. So on a Cluster the
      * calls go side by side on each node's pool of connections, and elsewhere as one pipeline.
      */
-    @Override
-    public List<CompletableFuture<List<Object>>> startAll(List<ScriptCall> calls, Duration timeOut) {
-        List<CompletableFuture<List<Object>>> replies;
+    private List<CompletableFuture<List<Object>>> send(List<ScriptCall> calls, Duration timeOut) {
         try {
             // By default Redisson waits 21 s for a frozen server, and sends the script five times.
             RScript scripts = redisson.getScript(OptionalOptions.defaults()
                     .codec(ByteArrayCodec.INSTANCE)
                     .timeout(timeOut)
                     .retryAttempts(0));
-            replies = calls.size() == 1 || redisson.getConfig().isClusterConfig()
+            return calls.size() == 1 || redisson.getConfig().isClusterConfig()
                     ? calls.stream().map(call -> eval(scripts, call)).toList()
                     : pipeline(calls, timeOut, scripts);
         } catch (RuntimeException failure) {
-            replies = calls.stream()
+            return calls.stream()
                     .map(call -> CompletableFuture.<List<Object>>failedFuture(failure))
                     .toList();
         }
-        return replies.stream()
-                .map(reply -> ScriptFailure.within(timeOut, reply))
-                .toList();
     }
 
     private List<CompletableFuture<List<Object>>> pipeline(List<ScriptCall> calls, Duration timeOut, RScript alone) {
@@ -95,7 +116,7 @@ public final class RedissonScriptClient implements ScriptClient {
                 List.copyOf(call.keys()),
                 call.arguments().toArray());
         return reply.toCompletableFuture()
-                .exceptionallyCompose(failure -> ScriptFailure.reason(failure).startsWith("NOSCRIPT")
+                .exceptionallyCompose(failure -> ScriptFailure.isUnknownScript(failure)
                         ? eval(alone, call)
                         : CompletableFuture.failedFuture(failure));
     }

@@ -22,7 +22,8 @@ public interface ScriptClient {
     /**
      * Starts calls for guards, and returns at once with a future for each, in their order. The calls may run in any
      * order. Each future completes within the time-out, whatever becomes of the others, and fails only with a {@link
-     * ScriptFailure}. No call is repeated, but one that has timed out may still run.
+     * ScriptFailure}. A call is not tried again, but one that has timed out may still run, and a client that loses its
+     * connection may send a call twice.
      */
     List<CompletableFuture<List<Object>>> startAll(List<ScriptCall> calls, Duration timeOut);
 }

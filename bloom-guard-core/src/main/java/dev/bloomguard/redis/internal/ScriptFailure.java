@@ -69,6 +69,11 @@ public final class ScriptFailure extends IOException {
                 : DETAILS.matcher(cause.getMessage()).replaceFirst("");
     }
 
+    /** Whether Redis did not run a call because it does not know the script by its digest. */
+    public static boolean isUnknownScript(Throwable failure) {
+        return reason(failure).startsWith("NOSCRIPT");
+    }
+
     private static ScriptFailure of(Throwable failure, Duration timeOut) {
         // Every client has time-out exceptions of its own, and names them so.
         Throwable cause = rootCause(failure);

@@ -1,10 +1,10 @@
 package dev.bloomguard.filter.internal;
 
-import static dev.bloomguard.filter.BloomFilterContract.countTrue;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import java.util.function.LongUnaryOperator;
+import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -64,7 +64,10 @@ class BlocksTest {
             Blocks filter = new Blocks(Layout.of(keys, errorRate), keys);
             filter.addAll(LongStream.range(0, keys).map(KeyHashes::ofLong).toArray());
 
-            assertThat(countTrue(filter.mightContainAll(absent)))
+            boolean[] passed = filter.mightContainAll(absent);
+            assertThat((int) IntStream.range(0, passed.length)
+                            .filter(i -> passed[i])
+                            .count())
                     .as("passed, with %d keys", keys)
                     .isLessThanOrEqualTo(200);
         }

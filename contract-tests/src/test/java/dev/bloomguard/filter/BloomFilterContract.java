@@ -29,6 +29,16 @@ public abstract class BloomFilterContract {
 
     protected abstract BloomFilter create(long capacity, double errorRate);
 
+    /** The size of the slowest tests. A run that repeats them through another client may make it smaller. */
+    protected int largeCapacity() {
+        return 1_000_000;
+    }
+
+    /** How many times the memory of a fixed filter this kind takes from its first keys on. */
+    protected int copiesOfTheBits() {
+        return 1;
+    }
+
     @Test
     void addSaysWhetherTheKeyWasNew() {
         BloomFilter filter = create(1_000, 1e-6);
@@ -127,7 +137,7 @@ public abstract class BloomFilterContract {
 
         FilterInfo info = filter.info();
         assertThat(info.estimatedKeys()).isCloseTo(15_000, withinPercentage(3));
-        assertThat(info.bytes()).isBetween(20_000L, 70_000L);
+        assertThat(info.bytes()).isBetween(20_000L * copiesOfTheBits(), 70_000L * copiesOfTheBits());
         assertThat(info.currentErrorRate()).isBetween(1e-4, 0.01);
     }
 
@@ -146,21 +156,22 @@ public abstract class BloomFilterContract {
 
     @Test
     void askingForTheNextKeyWhileFillingStaysWithinTheRate() {
-        BloomFilter filter = create(10_000, 0.001);
+        int count = largeCapacity() / 100;
+        BloomFilter filter = create(count, 0.001);
         int passed = 0;
-        for (int i = 0; i < 10_000; i++) {
+        for (int i = 0; i < count; i++) {
             filter.add("xxx" + i);
             passed += filter.mightContain("xxx" + (i + 1)) ? 1 : 0;
         }
 
-        System.out.println(getClass().getSimpleName() + ": " + passed + " of 10,000 next keys passed");
+        System.out.println(getClass().getSimpleName() + ": " + passed + " of " + count + " next keys passed");
         assertThat(passed).isLessThanOrEqualTo(10);
     }
 
     /** At the full rate 0.1 others pass on average, and more than 2 once in 7,000 filters. */
     @Test
-    void ofAMillionUuidsThosePresentAreFoundAndAtMostTwoOthers() {
-        int count = 1_000_000;
+    void ofManyUuidsThosePresentAreFoundAndAtMostTwoOthers() {
+        int count = largeCapacity();
         BloomFilter filter = create(count, 1e-5);
         Random random = new Random(2);
         List<UUID> uuids = Stream.generate(() -> new UUID(random.nextLong(), random.nextLong()))

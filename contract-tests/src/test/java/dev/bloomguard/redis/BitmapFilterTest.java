@@ -16,6 +16,8 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.ByteArrayCodec;
 
@@ -39,14 +41,64 @@ class BitmapFilterTest extends SharedFilterContract {
         return RedisBloomFilters.bitmap(client, name, capacity, errorRate);
     }
 
-    @Override
     BitmapBloomFilter openByName() {
-        return RedisBloomFilters.bitmap(redisson, name);
+        return filters.bitmap(name);
     }
 
     @Override
     protected BitmapBloomFilter create(long capacity, double errorRate) {
-        return open(redisson, capacity, errorRate);
+        return filters.bitmap(name, capacity, errorRate);
+    }
+
+    @Test
+    void opensByNameAlone() {
+        create(5_000, 0.001).add("a");
+
+        assertThat(openByName().mightContain("a")).isTrue();
+        assertThat(openByName().info().capacity()).isEqualTo(5_000);
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {0, 10, 40, 127, 129, 5_000})
+    void aShardThatWasCutShortThrowsAndIsNotWrittenOver(int length) {
+        List<String> keys = texts("k", 100);
+        for (int shard = 0; shard <= 1; shard++) {
+            BitmapBloomFilter filter = create(30_000, 0.001);
+            filter.addAll(keys);
+            BitmapBloomFilter unused = openByName();
+            String redisKey = new ShardKeys(name).of(shard);
+
+            cut(redisKey, length);
+
+            assertLost(unused, keys);
+            assertThatExceptionOfType(FilterLostException.class).isThrownBy(this::openByName);
+            assertThat(server.cli("STRLEN", redisKey)).isEqualTo(Integer.toString(length));
+            filter.delete();
+            assertThat(redisKeys()).isEmpty();
+        }
+    }
+
+    @Test
+    void aShardThatHadKeysAndIsEmptyAgainThrows() {
+        BitmapBloomFilter filter = create(100, 0.001);
+        filter.add("a");
+
+        cut(new ShardKeys(name).of(0), BitmapLayout.HEADER_BYTES);
+
+        assertLost(filter, List.of("a"));
+    }
+
+    @Test
+    void aKeyOfAnotherTypeIsLeftAlone() {
+        BitmapBloomFilter filter = create(100, 0.001);
+        String redisKey = new ShardKeys(name).of(0);
+        server.cli("DEL", redisKey);
+        server.cli("RPUSH", redisKey, "item");
+
+        assertLost(filter);
+        assertThatExceptionOfType(FilterLostException.class).isThrownBy(filter::delete);
+        assertThatIllegalStateException().isThrownBy(this::openByName).withMessageContaining("not a bitmap filter");
+        assertThat(server.cli("LPOP", redisKey)).isEqualTo("item");
     }
 
     @Test
@@ -100,11 +152,10 @@ class BitmapFilterTest extends SharedFilterContract {
         Race.inRounds(
                 4,
                 10,
-                (thread, round) -> RedisBloomFilters.bitmap(redisson, name + round, 100_000, 0.001)
-                        .add(thread));
+                (thread, round) -> filters.bitmap(name + round, 100_000, 0.001).add(thread));
 
         for (int round = 0; round < 10; round++) {
-            assertThat(RedisBloomFilters.bitmap(redisson, name + round).mightContainAll(List.of(0, 1, 2, 3)))
+            assertThat(filters.bitmap(name + round).mightContainAll(List.of(0, 1, 2, 3)))
                     .containsOnly(true);
         }
     }
@@ -149,14 +200,25 @@ class BitmapFilterTest extends SharedFilterContract {
     @Test
     void aLoadWithRoomForOneShardLosesNoKey() {
         BitmapBloomFilter filter = create(30_000, 0.001);
-        Shards shards = new BitmapStore(new FilterScripts(redisson), new ShardKeys(name)).open();
-        BitmapLoad load = new BitmapLoad(shards, (shards.layout().shards() + 1) * 16_384L);
+        Shards shards = store().open();
+        BitmapLoad load =
+                new BitmapLoad(new BitmapFilter(shards), (shards.layout().shards() + 1) * 16_384L);
 
         LongStream.range(0, 30_000).map(KeyHashes::ofLong).forEach(load::add);
         load.finish();
 
         assertThat(countTrue(filter.mightContainAll(LongStream.range(0, 30_000).toArray())))
                 .isEqualTo(30_000);
+    }
+
+    @Test
+    void aLoadWithNoRoomForItsListsLosesNoKey() {
+        BitmapBloomFilter filter = create(30_000, 0.001);
+        BitmapLoad load = new BitmapLoad(new BitmapFilter(store().open()), 1);
+
+        LongStream.range(0, 50).map(KeyHashes::ofLong).forEach(load::add);
+
+        assertThat(filter.mightContainAll(LongStream.range(0, 50).toArray())).containsOnly(true);
     }
 
     @Test
@@ -195,23 +257,24 @@ class BitmapFilterTest extends SharedFilterContract {
 
     @Test
     void aLargeBatchGoesInSmallCalls() {
-        BitmapBloomFilter filter = create(1_000_000, 0.01);
+        int keys = largeCapacity();
+        BitmapBloomFilter filter = create(keys, 0.01);
         filter.load(texts("k", 1_000));
         server.cli("CONFIG", "RESETSTAT");
 
-        filter.addAll(LongStream.range(0, 1_000_000).toArray());
+        filter.addAll(LongStream.range(0, keys).toArray());
 
         // A script's time follows from its keys, and unlike a time, a count holds on a busy machine.
         String calls = server.cli("INFO", "commandstats").replaceAll("(?s).*cmdstat_evalsha:calls=(\\d+).*", "$1");
-        assertThat(1_000_000.0 / Long.parseLong(calls)).as("keys in a call").isBetween(100.0, 128.0);
-        assertThat(filter.info().estimatedKeys()).isCloseTo(1_001_000, withinPercentage(1));
+        assertThat((double) keys / Long.parseLong(calls)).as("keys in a call").isBetween(100.0, 128.0);
+        assertThat(filter.info().estimatedKeys()).isCloseTo(keys + 1_000, withinPercentage(1));
     }
 
     @Test
     void theKeysAndBytesAreThoseThatUsersHaveInRedis() {
-        BitmapLayout layout = new BitmapLayout(10, 0.001, 2, 2, 3, 5, 0xabcdef);
+        BitmapLayout layout = new BitmapLayout(10, 0.001, 2, 2, 3, 5, 0xabcdef, 0);
         name = "golden";
-        new BitmapStore(new FilterScripts(redisson), new ShardKeys(name)).openOrCreate(layout);
+        store().openOrCreate(layout);
 
         openByName().addAll(List.of(42, "Zoë", "https://example.com/", "a", "b"));
 
@@ -220,6 +283,18 @@ class BitmapFilterTest extends SharedFilterContract {
                 .containsExactly(
                         "bloom-guard:{b611f509.0.61}:golden:0 00000000a140000040020420000002000000000200000100000002000000",
                         "bloom-guard:{b611f509.1.60}:golden:1 000000000000000000000000000000100000000000040000000000001000");
+    }
+
+    private void cut(String redisKey, int length) {
+        String script = "redis.call('SET', KEYS[1], redis.call('GET', KEYS[1]):sub(1, tonumber(ARGV[1])))";
+        server.cli("EVAL", script, "1", redisKey, Integer.toString(length));
+    }
+
+    private static void assertLost(BitmapBloomFilter filter, List<String> keys) {
+        List<Runnable> calls = List.of(
+                () -> filter.mightContainAll(keys), () -> filter.addAll(keys), () -> filter.load(keys), filter::info);
+        calls.forEach(
+                call -> assertThatExceptionOfType(FilterLostException.class).isThrownBy(call::run));
     }
 
     private String blocksInHex(String key) {

@@ -19,12 +19,17 @@ import org.redisson.api.options.KeysScanOptions;
 import org.redisson.client.codec.LongCodec;
 import org.redisson.codec.SerializationCodec;
 
-/** What both kinds of filter in Redis do. Each test touches only keys with a name of its own in them. */
+/** What every kind of filter in Redis does. Each test touches only keys with a name of its own in them. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class SharedFilterContract extends BloomFilterContract {
 
-    final FilterClients clients = new FilterClients();
+    final RedissonClients clients = new RedissonClients();
+
+    /** Looks at Redis from the side, whichever client is under test. */
     RedissonClient redisson;
+
+    Connected connected;
+    SharedBloomFilters filters;
     String name;
     private String address;
 
@@ -35,17 +40,29 @@ abstract class SharedFilterContract extends BloomFilterContract {
 
     abstract SharedBloomFilter open(RedissonClient client, long capacity, double errorRate);
 
-    abstract SharedBloomFilter openByName();
+    @Override
+    protected abstract SharedBloomFilter create(long capacity, double errorRate);
+
+    /** The client that {@link #filters} goes through. */
+    Client client() {
+        return Client.REDISSON;
+    }
 
     @Override
-    protected SharedBloomFilter create(long capacity, double errorRate) {
-        return open(redisson, capacity, errorRate);
+    protected int largeCapacity() {
+        return client() == Client.REDISSON ? super.largeCapacity() : 50_000;
+    }
+
+    BitmapStore store() {
+        return new BitmapStore(new FilterScripts(connected.scripts()), new ShardKeys(name));
     }
 
     @BeforeAll
     void connect() {
         address = startServer();
         redisson = clients.to(address, config -> {});
+        connected = client().to(Deployment.at(address));
+        filters = connected.filters();
     }
 
     @BeforeEach
@@ -55,6 +72,7 @@ abstract class SharedFilterContract extends BloomFilterContract {
 
     @AfterAll
     void disconnect() {
+        connected.close();
         clients.close();
         stopServer();
     }
@@ -82,14 +100,6 @@ abstract class SharedFilterContract extends BloomFilterContract {
     }
 
     @Test
-    void opensByNameAlone() {
-        create(5_000, 0.001).add("a");
-
-        assertThat(openByName().mightContain("a")).isTrue();
-        assertThat(openByName().info().capacity()).isEqualTo(5_000);
-    }
-
-    @Test
     void anotherCapacityIsAnErrorThatShowsBoth() {
         create(5_000, 0.001).add("a");
 
@@ -104,7 +114,7 @@ abstract class SharedFilterContract extends BloomFilterContract {
         SharedBloomFilter filter = create(100_000, 0.001);
         filter.addAll(texts("k", 100));
 
-        openByName().delete();
+        create(100_000, 0.001).delete();
 
         assertLost(filter);
         assertThat(redisKeys()).isEmpty();
@@ -122,6 +132,32 @@ abstract class SharedFilterContract extends BloomFilterContract {
         assertLost(old);
         assertThat(fresh.add("secret")).isTrue();
         assertLost(old);
+    }
+
+    @Test
+    void deletingAFilterThatWasReplacedThrowsAndLeavesTheNewOneWhole() {
+        SharedBloomFilter old = create(100_000, 1e-6);
+        old.add("secret");
+        create(100_000, 1e-6).delete();
+        SharedBloomFilter fresh = create(100_000, 1e-6);
+        fresh.addAll(texts("k", 100));
+
+        assertThatExceptionOfType(FilterLostException.class)
+                .isThrownBy(old::delete)
+                .withMessageContaining(name);
+
+        assertThat(create(100_000, 1e-6).mightContainAll(texts("k", 100))).containsOnly(true);
+    }
+
+    @Test
+    void anUnusedHandleDoesNotDeleteASmallerFilterInItsPlace() {
+        SharedBloomFilter old = create(100_000, 1e-6);
+        create(100_000, 1e-6).delete();
+        create(100, 1e-6).add("a");
+
+        assertThatExceptionOfType(FilterLostException.class).isThrownBy(old::delete);
+
+        assertThat(create(100, 1e-6).mightContain("a")).isTrue();
     }
 
     @Test

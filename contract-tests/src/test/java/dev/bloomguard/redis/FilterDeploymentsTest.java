@@ -26,7 +26,7 @@ class FilterDeploymentsTest {
     @EnumSource(names = {"REDIS_7", "REDIS_8", "VALKEY"})
     void aServerWithoutTheCommandsPointsToBitmapWhichWorksThere(Flavor flavor) {
         try (RedisServer server = RedisServer.start(flavor);
-                FilterClients clients = new FilterClients()) {
+                RedissonClients clients = new RedissonClients()) {
             RedissonClient redisson = clients.to(server);
 
             assertThatIllegalStateException()
@@ -50,12 +50,12 @@ class FilterDeploymentsTest {
     void aKeyJustAddedIsFoundThoughTheClientReadsFromALaggingReplica() {
         try (RedisServer primary = RedisServer.start();
                 RedisServer replica = primary.startReplica();
-                FilterClients clients = new FilterClients()) {
+                RedissonClients clients = new RedissonClients()) {
             RedissonClient redisson = clients.with(config -> config.useMasterSlaveServers()
                     .setMasterAddress(primary.address())
                     .addSlaveAddress(replica.address())
                     .setReadMode(ReadMode.SLAVE)
-                    .setTimeout(FilterClients.TIMEOUT_MILLIS));
+                    .setTimeout(RedissonClients.TIMEOUT_MILLIS));
             BitmapBloomFilter filter = RedisBloomFilters.bitmap(redisson, "urls", 1_000, 0.001);
             // It will lag for ever.
             replica.cli("REPLICAOF", "NO", "ONE");
@@ -75,7 +75,7 @@ class FilterDeploymentsTest {
     @Test
     void anEvictedShardThrows() {
         try (RedisServer server = RedisServer.start("maxmemory-policy allkeys-lru");
-                FilterClients clients = new FilterClients()) {
+                RedissonClients clients = new RedissonClients()) {
             BitmapBloomFilter filter = RedisBloomFilters.bitmap(clients.to(server), "urls", 5_000_000, 1e-4);
             filter.addAll(range(0, 1_000));
 
@@ -89,7 +89,7 @@ class FilterDeploymentsTest {
     @Test
     void aFullRedisRefusesAddsAndLosesNothing() {
         try (RedisServer server = RedisServer.start("maxmemory 8mb", "maxmemory-policy noeviction");
-                FilterClients clients = new FilterClients()) {
+                RedissonClients clients = new RedissonClients()) {
             BitmapBloomFilter filter = RedisBloomFilters.bitmap(clients.to(server), "urls", 20_000_000, 1e-4);
             filter.add(-1);
 
@@ -108,11 +108,11 @@ class FilterDeploymentsTest {
     @Test
     void onAClusterNamesStayApartAndShardsSpreadOverTheNodes() {
         try (RedisCluster cluster = RedisCluster.start(5);
-                FilterClients clients = new FilterClients()) {
+                RedissonClients clients = new RedissonClients()) {
             RedissonClient redisson = clients.with(config -> config.useClusterServers()
                     .setMasterConnectionMinimumIdleSize(1)
                     .setSlaveConnectionMinimumIdleSize(1)
-                    .setTimeout(FilterClients.TIMEOUT_MILLIS)
+                    .setTimeout(RedissonClients.TIMEOUT_MILLIS)
                     .setNodeAddresses(cluster.addresses()));
 
             // "Aa" and "BB" have one hash code.

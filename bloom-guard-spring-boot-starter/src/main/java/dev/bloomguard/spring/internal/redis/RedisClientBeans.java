@@ -1,0 +1,67 @@
+package dev.bloomguard.spring.internal.redis;
+
+import dev.bloomguard.redis.RedisSharing;
+import dev.bloomguard.redis.internal.RedissonScriptClient;
+import dev.bloomguard.redis.internal.ScriptClient;
+import dev.bloomguard.sharing.Sharing;
+import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
+import org.redisson.api.RedissonClient;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.util.ClassUtils;
+
+/** Shares guards through the application's own Redis client. A client's classes are loaded only if it has a bean. */
+public final class RedisClientBeans {
+
+    private static final String REDISSON = "org.redisson.api.RedissonClient";
+    private static final String SPRING_DATA = "org.springframework.data.redis.connection.RedisConnectionFactory";
+
+    private RedisClientBeans() {}
+
+    public static boolean hasRedisson(ListableBeanFactory beans) {
+        return hasBean(beans, REDISSON);
+    }
+
+    /** Prefers Redisson to Spring Data Redis. Give the result to every guard, so that they share its threads. */
+    public static Sharing sharing(ListableBeanFactory beans, BloomGuardProperties.Redis settings) {
+        RedisSharing sharing = RedisSharing.through(client(beans));
+        try {
+            return sharing.keyPrefix(settings.keyPrefix())
+                    .lease(settings.lease())
+                    .giveUp(settings.giveUp())
+                    .whenCutOff(settings.whenCutOff());
+        } catch (IllegalArgumentException invalid) {
+            throw new IllegalStateException("bloom-guard.redis: " + invalid.getMessage());
+        }
+    }
+
+    private static ScriptClient client(ListableBeanFactory beans) {
+        if (hasRedisson(beans)) {
+            return new RedissonScriptClient(onlyBean(beans, RedissonClient.class));
+        }
+        if (hasBean(beans, SPRING_DATA)) {
+            return new SpringDataScriptClient(onlyBean(beans, RedisConnectionFactory.class));
+        }
+        throw new IllegalStateException("bloom-guard.sharing is redis, but there is no RedissonClient bean and no"
+                + " RedisConnectionFactory bean. Define one, for example by adding spring-boot-starter-data-redis or"
+                + " org.redisson:redisson-spring-boot-starter.");
+    }
+
+    private static boolean hasBean(ListableBeanFactory beans, String type) {
+        ClassLoader loader = RedisClientBeans.class.getClassLoader();
+        return ClassUtils.isPresent(type, loader)
+                && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, ClassUtils.resolveClassName(type, loader))
+                                .length
+                        > 0;
+    }
+
+    private static <T> T onlyBean(ListableBeanFactory beans, Class<T> type) {
+        T bean = beans.getBeanProvider(type).getIfUnique();
+        if (bean == null) {
+            throw new IllegalStateException("bloom-guard.sharing: There are several " + type.getSimpleName()
+                    + " beans. Mark the one to share through as @Primary.");
+        }
+        return bean;
+    }
+}

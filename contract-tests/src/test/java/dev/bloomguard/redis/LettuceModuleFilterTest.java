@@ -1,0 +1,9 @@
+package dev.bloomguard.redis;
+
+class LettuceModuleFilterTest extends ModuleFilterTest {
+
+    @Override
+    Client client() {
+        return Client.LETTUCE;
+    }
+}
