@@ -2,14 +2,10 @@ package dev.bloomguard.spring;
 
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import dev.bloomguard.KeySource;
 import java.io.IOException;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.concurrent.Flow;
-import java.util.function.Consumer;
 import kotlin.coroutines.Continuation;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -201,6 +197,12 @@ class BadInputTest {
             guards.other.entity=User                 | entity and attribute go together
             defaults.query=select 1                  | cannot have a source in common
             sharing=redis                            | there is no RedissonClient bean
+            sharing=auto                             | who writes these tables?
+            sharing=database                         | implement QueryableKeySource
+            guards.users.sharing=database            | bloom-guard.guards.users: sharing is database
+            guards.users.sharing=redis               | there is no RedissonClient bean
+            guards.users.warm-up=none                | Set sharing to database
+            guards.users.confirm.every=2s            | must be from 0 to 500 ms
             sharing=auto                             | set bloom-guard.sharing=none
             """)
     void property(String property, String advice) {
@@ -232,20 +234,5 @@ class BadInputTest {
                         "bloom-guard.guards.users.warm-up=" + warmUp);
 
         assertThatThrownBy(app::start).hasMessageContaining("catch-up");
-    }
-
-    @Test
-    void sourceTooLargeForTheHeap() {
-        TestApp app = TestApp.of().users(new KeySource() {
-            @Override
-            public void forEach(Consumer<Object> sink) {}
-
-            @Override
-            public OptionalLong count() {
-                return OptionalLong.of(50_000_000_000L);
-            }
-        });
-
-        assertThatThrownBy(app::start).hasMessageContaining("Guard 'users'").hasMessageContaining("raise -Xmx");
     }
 }

@@ -1,7 +1,7 @@
 package dev.bloomguard.spring.autoconfigure;
 
-import dev.bloomguard.BloomGuard;
-import dev.bloomguard.GuardMode;
+import dev.bloomguard.internal.Defaults;
+import dev.bloomguard.internal.engine.GuardBuilder;
 import dev.bloomguard.spring.internal.jdbc.FormatChoice;
 import dev.bloomguard.spring.internal.properties.GuardProperties;
 import java.time.Duration;
@@ -29,11 +29,11 @@ record GuardSettings(String name, @Nullable GuardProperties own, GuardProperties
     }
 
     Duration overlap() {
-        return get(GuardProperties::overlap).orElse(Duration.ofSeconds(60));
+        return get(GuardProperties::overlap).orElse(Defaults.OVERLAP);
     }
 
     Duration catchUpEvery() {
-        return get(it -> it.catchUp().every()).orElse(Duration.ofSeconds(5));
+        return get(it -> it.catchUp().every()).orElse(Defaults.CATCH_UP_EVERY);
     }
 
     GuardProperties.WarmUp warmUp() {
@@ -41,17 +41,18 @@ record GuardSettings(String name, @Nullable GuardProperties own, GuardProperties
     }
 
     /** A builder with everything set that does not depend on the source. */
-    BloomGuard.Builder builder() {
-        BloomGuard.Builder builder = BloomGuard.builder(name)
-                .mode(get(GuardProperties::mode).orElse(GuardMode.ENFORCE))
+    GuardBuilder builder() {
+        GuardBuilder builder = new GuardBuilder(name)
                 .overlap(overlap())
                 .audit(
-                        get(it -> it.audit().oneIn()).orElse(100),
-                        get(it -> it.audit().maxPerSecond()).orElse(10));
+                        get(it -> it.audit().oneIn()).orElse(Defaults.AUDIT_ONE_IN),
+                        get(it -> it.audit().maxPerSecond()).orElse(Defaults.AUDITS_PER_SECOND));
         get(GuardProperties::errorRate).ifPresent(builder::errorRate);
         get(GuardProperties::expectedKeys).ifPresent(builder::expectedKeys);
         get(GuardProperties::rebuildEvery).ifPresent(builder::rebuildEvery);
-        return builder;
+        get(GuardProperties::mode).ifPresent(builder::mode);
+        get(it -> it.confirm().every()).ifPresent(builder::confirmEvery);
+        return warmUp() == GuardProperties.WarmUp.NONE ? builder.neverScan() : builder;
     }
 
     IllegalStateException invalid(String problem, @Nullable Throwable cause) {

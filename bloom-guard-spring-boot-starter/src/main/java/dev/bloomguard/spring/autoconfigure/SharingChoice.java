@@ -1,11 +1,12 @@
 package dev.bloomguard.spring.autoconfigure;
 
-import dev.bloomguard.BloomGuard;
+import dev.bloomguard.QueryableKeySource;
+import dev.bloomguard.sharing.Sharing;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
-import dev.bloomguard.spring.internal.properties.SharingKind;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +14,7 @@ import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
-/** Carries out {@code bloom-guard.sharing}. */
+/** Turns a guard's {@code sharing} property into the engine's setting. */
 final class SharingChoice {
 
     private static final String REDISSON = "org.redisson.api.RedissonClient";
@@ -37,26 +38,53 @@ final class SharingChoice {
         return ClassUtils.isPresent(REDISSON, loader) ? ClassUtils.resolveClassName(REDISSON, loader) : null;
     }
 
-    void apply(BloomGuard.Builder builder, String name, @Nullable DataSource database) {
-        if (properties.sharingOf(name) == SharingKind.NONE) {
-            return;
+    /** Empty for a guard whose instance is the only one that writes. */
+    Optional<Sharing> choose(GuardSettings settings, GuardSource source) {
+        return switch (properties.sharingOf(settings.name())) {
+            case NONE -> Optional.empty();
+            case REDIS -> Optional.of(redis());
+            case DATABASE -> Optional.of(database(settings, source));
+            case AUTO -> auto(settings, source);
+        };
+    }
+
+    private Optional<Sharing> auto(GuardSettings settings, GuardSource source) {
+        if (hasRedisson()) {
+            return Optional.of(redis());
         }
-        if (properties.sharingOf(name) == SharingKind.DATABASE) {
-            throw new IllegalStateException("Guard '" + name + "': The engine cannot confirm keys yet.");
+        if (isAlone(source.scanned())) {
+            return Optional.empty();
         }
+        throw new IllegalStateException("""
+                Guard '%s' would reject the rows that it does not hear of, so it needs to know: who writes these tables?
+                  Anyone (other services, imports, consoles): set bloom-guard.sharing=database.
+                  Only instances of applications with this starter: set bloom-guard.sharing=redis, which needs Spring Data Redis or a RedissonClient bean.
+                  Only this one instance: set bloom-guard.sharing=none.""".formatted(settings.name()));
+    }
+
+    private static Sharing database(GuardSettings settings, GuardSource source) {
+        if (!(source.keys() instanceof QueryableKeySource)) {
+            throw settings.invalid(
+                    "sharing is database, but its source, a "
+                            + source.keys().getClass().getName() + ", cannot be asked about"
+                            + " particular keys. Let the key-source bean implement QueryableKeySource, or give this"
+                            + " guard a query or another sharing.",
+                    null);
+        }
+        return Sharing.database();
+    }
+
+    private boolean hasRedisson() {
         Class<?> redisson = redissonType();
-        if (redisson != null && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, redisson).length > 0) {
-            builder.sharing(RedissonSharing.of(properties.redis(), beans));
-        } else if (properties.sharingOf(name) == SharingKind.REDIS) {
+        return redisson != null && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, redisson).length > 0;
+    }
+
+    private Sharing redis() {
+        if (!hasRedisson()) {
             throw new IllegalStateException("bloom-guard.sharing is redis, but there is no RedissonClient bean. Define"
                     + " one, for example by adding org.redisson:redisson-spring-boot-starter.");
-        } else if (!isAlone(database)) {
-            throw new IllegalStateException(
-                    "Guard '" + name + "' cannot tell whether this application runs as more than"
-                            + " one instance, and without sharing one instance would reject another's new rows. Either define a"
-                            + " RedissonClient bean, so that instances share their keys, or, if there is only ever one instance,"
-                            + " set bloom-guard.sharing=none.");
         }
+        return RedissonSharing.of(properties.redis(), beans);
     }
 
     /** If the guard's database is not known, all of them must be embedded. */

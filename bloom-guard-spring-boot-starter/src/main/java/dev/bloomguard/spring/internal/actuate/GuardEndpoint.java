@@ -2,16 +2,21 @@ package dev.bloomguard.spring.internal.actuate;
 
 import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_BAD_REQUEST;
 import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_NOT_FOUND;
+import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.GuardMode;
 import dev.bloomguard.GuardStatus;
-import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.Diagnosis;
+import dev.bloomguard.internal.GuardParts;
+import dev.bloomguard.internal.OpenCause;
 import dev.bloomguard.spring.BloomGuards;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CompletionException;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -34,6 +39,13 @@ public class GuardEndpoint {
 
     private static final Log LOG = LogFactory.getLog(GuardEndpoint.class);
     private static final int STATUS_ACCEPTED = 202;
+    private static final int STATUS_CONFLICT = 409;
+    private static final String MODES = "The mode must be enforce, shadow or off, as in {\"mode\": \"off\"}.";
+    private static final String MODE_EVERYWHERE = "mode-everywhere";
+    private static final Map<String, Function<BloomGuard, ?>> SCANS = Map.of(
+            "rebuild", BloomGuard::rebuild,
+            "rebuild-everywhere", BloomGuard::rebuildEverywhere,
+            "trust", BloomGuard::trustAgain);
 
     private final BloomGuards guards;
 
@@ -64,35 +76,80 @@ public class GuardEndpoint {
             if (key == null) {
                 return error(STATUS_BAD_REQUEST, "No key is given. Add ?key=..., once for each part of the key.");
             }
-            return new WebEndpointResponse<>(Map.of("verdict", ((GuardAccess) guard).explain(key)));
+            return new WebEndpointResponse<>(
+                    Map.of("verdict", ((GuardParts) guard).diagnosis().explain(key)));
         });
     }
 
     @WriteOperation
     public WebEndpointResponse<Map<String, Object>> switchMode(@Selector String name, @Nullable String mode) {
         return withGuard(name, guard -> {
-            for (GuardMode known : GuardMode.values()) {
-                if (mode != null && known.name().equalsIgnoreCase(mode.strip())) {
-                    guard.mode(known);
-                    LOG.info("Guard '" + name + "' was switched to " + text(known) + " through the endpoint");
-                    return new WebEndpointResponse<>(describe(guard));
-                }
+            GuardMode known = modeNamed(mode);
+            if (known == null) {
+                return error(STATUS_BAD_REQUEST, MODES);
             }
-            return error(STATUS_BAD_REQUEST, "The mode must be enforce, shadow or off, as in {\"mode\": \"off\"}.");
+            guard.mode(known);
+            LOG.info("Guard '" + name + "' was switched to " + Words.of(known) + " through the endpoint");
+            return new WebEndpointResponse<>(describe(guard));
         });
     }
 
     /** Does not wait for the scan. The guard logs a failure, and retries. */
     @WriteOperation
-    public WebEndpointResponse<Map<String, Object>> rebuild(@Selector String name, @Selector String action) {
+    public WebEndpointResponse<Map<String, Object>> act(@Selector String name, @Selector String action) {
         return withGuard(name, guard -> {
-            if (!action.equals("rebuild") && !action.equals("rebuild-everywhere")) {
-                return error(STATUS_NOT_FOUND, "POST offers only rebuild and rebuild-everywhere here.");
+            Function<BloomGuard, ?> scan = SCANS.get(action);
+            if (scan != null) {
+                LOG.info("Guard '" + name + "' was asked to " + action + " through the endpoint");
+                var unused = scan.apply(guard);
+                return new WebEndpointResponse<>(describe(guard), STATUS_ACCEPTED);
             }
-            LOG.info("Guard '" + name + "' was asked to " + action + " through the endpoint");
-            var unused = action.equals("rebuild") ? guard.rebuild() : guard.rebuildEverywhere();
-            return new WebEndpointResponse<>(describe(guard), STATUS_ACCEPTED);
+            return action.equals(MODE_EVERYWHERE)
+                    ? error(STATUS_BAD_REQUEST, MODES + " Send it as application/json; {} clears the mode.")
+                    : error(
+                            STATUS_NOT_FOUND,
+                            "POST offers only rebuild, rebuild-everywhere, trust and mode-everywhere here.");
         });
+    }
+
+    /**
+     * The same route for a request with a JSON body. Boot refuses any other request to an operation that has a body, so
+     * a rebuild without one needs the operation above.
+     */
+    @WriteOperation
+    public WebEndpointResponse<Map<String, Object>> actWithBody(
+            @Selector String name, @Selector String action, @Nullable String mode) {
+        return action.equals(MODE_EVERYWHERE)
+                ? withGuard(name, guard -> switchEverywhere(guard, mode))
+                : act(name, action);
+    }
+
+    private static WebEndpointResponse<Map<String, Object>> switchEverywhere(BloomGuard guard, @Nullable String mode) {
+        GuardMode known = modeNamed(mode);
+        if (known == null && mode != null) {
+            return error(STATUS_BAD_REQUEST, MODES + " {} clears the mode.");
+        }
+        try {
+            // The guard gives up on Redis within seconds.
+            ((GuardParts) guard).modeEverywhere(known).join();
+        } catch (CompletionException notStored) {
+            Throwable cause = Objects.requireNonNullElse(notStored.getCause(), notStored);
+            return error(
+                    cause instanceof UnsupportedOperationException ? STATUS_CONFLICT : STATUS_SERVICE_UNAVAILABLE,
+                    String.valueOf(cause.getMessage()));
+        }
+        LOG.info("Guard '" + guard.name() + "' was switched to "
+                + (known == null ? "its configured mode" : Words.of(known))
+                + " on every instance through the endpoint");
+        return new WebEndpointResponse<>(describe(guard));
+    }
+
+    @Nullable
+    private static GuardMode modeNamed(@Nullable String mode) {
+        return Arrays.stream(GuardMode.values())
+                .filter(known -> mode != null && known.name().equalsIgnoreCase(mode.strip()))
+                .findFirst()
+                .orElse(null);
     }
 
     private WebEndpointResponse<Map<String, Object>> withGuard(
@@ -109,26 +166,36 @@ public class GuardEndpoint {
 
     private static Map<String, Object> describe(BloomGuard guard) {
         GuardStatus status = guard.status();
+        Diagnosis diagnosis = ((GuardParts) guard).diagnosis();
         Map<String, Object> fields = new LinkedHashMap<>();
-        fields.put("mode", text(status.mode()));
+        fields.put("mode", Words.of(status.mode()));
         fields.put("rejecting", status.rejecting());
+        fields.put("careful", status.careful());
         fields.put("reason", status.reason());
         fields.put("keys", status.keys());
         fields.put("bytes", status.bytes());
         fields.put("errorRate", status.errorRate());
         fields.put("rejected", status.rejected());
+        fields.put("confirmed", status.confirmed());
         fields.put("passed", status.passed());
         fields.put("open", status.open());
+        fields.put("openByCause", openByCause(diagnosis));
+        fields.put("confirmations", diagnosis.statements());
         fields.put("falsePositives", status.falsePositives());
         fields.put("wrongRejections", status.wrongRejections());
         fields.put("scans", status.scans());
+        fields.put("scanFailures", diagnosis.failedScans());
         fields.put("scanMillis", status.scanTime().toMillis());
         fields.put("writerWaits", status.writerWaits());
         fields.put("writerWaitMillis", status.writerWaitTime().toMillis());
         return fields;
     }
 
-    private static String text(GuardMode mode) {
-        return mode.name().toLowerCase(Locale.ROOT);
+    private static Map<String, Long> openByCause(Diagnosis diagnosis) {
+        Map<String, Long> counts = new LinkedHashMap<>();
+        for (OpenCause cause : OpenCause.values()) {
+            counts.put(Words.of(cause), diagnosis.open(cause));
+        }
+        return counts;
     }
 }

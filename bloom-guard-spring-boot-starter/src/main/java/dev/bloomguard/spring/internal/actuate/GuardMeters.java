@@ -5,13 +5,15 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.GuardMode;
 import dev.bloomguard.GuardStatus;
+import dev.bloomguard.internal.Diagnosis;
+import dev.bloomguard.internal.GuardParts;
+import dev.bloomguard.internal.OpenCause;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.BaseUnits;
 import java.time.Duration;
-import java.util.Locale;
 import java.util.function.Function;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
@@ -23,18 +25,32 @@ record GuardMeters(BloomGuard guard, MeterRegistry registry) {
 
     void register() {
         lookups("rejected", GuardStatus::rejected);
+        lookups("confirmed", GuardStatus::confirmed);
         lookups("passed", GuardStatus::passed);
         lookups("open", GuardStatus::open);
+        for (OpenCause cause : OpenCause.values()) {
+            diagnosed("open.lookups", "Keys that passed in doubt", it -> it.open(cause))
+                    .tag("cause", Words.of(cause))
+                    .register(registry);
+        }
+        diagnosed("confirmations", "Times that the source was asked about keys", Diagnosis::statements)
+                .register(registry);
+        diagnosed("scan.failures", "Scans that failed", Diagnosis::failedScans).register(registry);
         counter("false.positives", "Calls that the filter passed and that found nothing", GuardStatus::falsePositives)
                 .register(registry);
         counter("wrong.rejections", "Rows found although the filter lacked their key", GuardStatus::wrongRejections)
                 .register(registry);
 
-        gauge("rejecting", "1 while the guard rejects absent keys", status -> status.rejecting() ? 1 : 0)
+        gauge("rejecting", "1 while the guard works as configured", status -> status.rejecting() ? 1 : 0)
+                .register(registry);
+        gauge(
+                        "careful",
+                        "1 while the guard confirms every rejection, having found a row written around it",
+                        status -> status.careful() ? 1 : 0)
                 .register(registry);
         for (GuardMode mode : GuardMode.values()) {
             gauge("mode", "1 for the guard's mode", status -> status.mode() == mode ? 1 : 0)
-                    .tag("mode", mode.name().toLowerCase(Locale.ROOT))
+                    .tag("mode", Words.of(mode))
                     .register(registry);
         }
         gauge("keys", "About how many keys the filter holds", GuardStatus::keys).register(registry);
@@ -56,6 +72,12 @@ record GuardMeters(BloomGuard guard, MeterRegistry registry) {
 
     private FunctionCounter.Builder<BloomGuard> counter(String name, String text, ToDoubleFunction<GuardStatus> count) {
         return FunctionCounter.builder(PREFIX + name, guard, it -> count.applyAsDouble(it.status()))
+                .description(text)
+                .tag("name", guard.name());
+    }
+
+    private FunctionCounter.Builder<Diagnosis> diagnosed(String name, String text, ToDoubleFunction<Diagnosis> count) {
+        return FunctionCounter.builder(PREFIX + name, ((GuardParts) guard).diagnosis(), count)
                 .description(text)
                 .tag("name", guard.name());
     }

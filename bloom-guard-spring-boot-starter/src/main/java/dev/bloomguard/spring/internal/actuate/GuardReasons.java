@@ -15,7 +15,10 @@ final class GuardReasons {
             guards.all()
                     .forEach(guard -> reasons.put(guard.name(), guard.status().reason()));
         } catch (RuntimeException lateGuardFailed) {
-            reasons.put("error", lateGuardFailed.toString());
+            // The message may come from the application's own source, and quote a key.
+            reasons.put(
+                    "error",
+                    "a guard cannot be built: " + lateGuardFailed.getClass().getName());
         }
         return reasons;
     }

@@ -2,6 +2,7 @@ package dev.bloomguard.spring.internal.registry;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.spring.internal.access.Frameworks;
 import dev.bloomguard.spring.internal.access.WatchedKeys;
 import dev.bloomguard.spring.internal.properties.GuardProperties;
@@ -32,6 +33,10 @@ public record RegisteredGuard(
 
     public GuardAccess access() {
         return (GuardAccess) guard;
+    }
+
+    public GuardParts parts() {
+        return (GuardParts) guard;
     }
 
     boolean blocksReadiness() {

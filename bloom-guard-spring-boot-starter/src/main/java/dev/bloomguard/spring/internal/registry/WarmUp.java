@@ -1,11 +1,13 @@
 package dev.bloomguard.spring.internal.registry;
 
-import dev.bloomguard.filter.internal.FilterTooLargeException;
 import dev.bloomguard.spring.internal.jdbc.InvalidQueryException;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -15,31 +17,34 @@ import org.apache.commons.logging.LogFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.boot.context.event.ApplicationReadyEvent;
 import org.springframework.context.ApplicationListener;
-import org.springframework.core.task.SimpleAsyncTaskExecutor;
+import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
  * Builds the guards once the singletons exist, and starts their first scans after migrations and runners, before
- * readiness. A mistake in a guard's settings fails the start-up; a database that is down delays it for a bounded time.
+ * readiness. Wrong SQL fails the start-up. A database that is down, or a table that is locked or has outgrown the heap,
+ * delays it for a bounded time at most.
  */
 public final class WarmUp implements SmartInitializingSingleton, ApplicationListener<ApplicationReadyEvent> {
 
     private static final Log LOG = LogFactory.getLog(WarmUp.class);
     private static final Duration PROBE_WAIT = Duration.ofSeconds(10);
     private static final Duration SCAN_WAIT = Duration.ofSeconds(60);
+    private static final int PROBE_THREADS = 4;
+
+    /** Few scans run at a time, so those that readiness waits for go first. One that hangs holds the rest only so long. */
+    private static final Duration HEAD_START = Duration.ofSeconds(2);
 
     private final GuardRegistry registry;
     private final Object context;
-    private final SimpleAsyncTaskExecutor probes = new SimpleAsyncTaskExecutor("bloom-guard-probe-");
 
     public WarmUp(GuardRegistry registry, Object context) {
         this.registry = registry;
         this.context = context;
-        probes.setDaemon(true);
     }
 
     @Override
     public void afterSingletonsInstantiated() {
-        await(registry.registered(), guard -> probes.submit(guard.access()::prepare), PROBE_WAIT);
+        probe(registry.registered(), guard -> Executors.callable(guard.parts()::prepare));
     }
 
     @Override
@@ -49,47 +54,59 @@ public final class WarmUp implements SmartInitializingSingleton, ApplicationList
             return;
         }
         List<RegisteredGuard> guards = registry.beginWarmUp();
-        List<RegisteredGuard> background =
+        List<RegisteredGuard> blocking =
+                guards.stream().filter(RegisteredGuard::blocksReadiness).toList();
+        List<RegisteredGuard> others =
                 guards.stream().filter(guard -> !guard.blocksReadiness()).toList();
-        await(background, guard -> probes.submit(guard.sourceCheck()), PROBE_WAIT);
-        // Scans run one at a time, so those that readiness waits for go first.
-        await(guards.stream().filter(RegisteredGuard::blocksReadiness).toList(), WarmUp::scan, SCAN_WAIT);
-        for (RegisteredGuard guard : background) {
-            var unused = scan(guard);
-        }
+        List<CompletableFuture<Void>> scans =
+                blocking.stream().map(WarmUp::scan).toList();
+        var unused = CompletableFuture.allOf(scans.toArray(CompletableFuture[]::new))
+                .completeOnTimeout(null, HEAD_START.toMillis(), TimeUnit.MILLISECONDS)
+                .whenComplete((done, failure) -> others.forEach(guard -> {
+                    var unusedResult = scan(guard);
+                }));
+        // Nobody waits for their scans, so wrong SQL has to be found in another way.
+        probe(others, RegisteredGuard::sourceCheck);
+        await(blocking, scans, SCAN_WAIT);
     }
 
     private static CompletableFuture<Void> scan(RegisteredGuard guard) {
         return guard.guard().rebuild();
     }
 
-    private static void await(
-            List<RegisteredGuard> guards, Function<RegisteredGuard, Future<?>> start, Duration limit) {
+    private static void probe(List<RegisteredGuard> guards, Function<RegisteredGuard, Callable<?>> probe) {
+        CustomizableThreadFactory threads = new CustomizableThreadFactory("bloom-guard-probe-");
+        threads.setDaemon(true);
+        ExecutorService pool = Executors.newFixedThreadPool(PROBE_THREADS, threads);
+        try {
+            await(guards, guards.stream().map(probe).map(pool::submit).toList(), PROBE_WAIT);
+        } finally {
+            pool.shutdown();
+        }
+    }
+
+    private static void await(List<RegisteredGuard> guards, List<? extends Future<?>> steps, Duration limit) {
         long deadline = System.nanoTime() + limit.toNanos();
-        List<Future<?>> steps = guards.stream().map(start).toList();
         for (int i = 0; i < steps.size(); i++) {
-            String name = guards.get(i).guard().name();
             try {
                 steps.get(i).get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
             } catch (ExecutionException failed) {
-                failOnMistake(name, failed);
+                failOnWrongSql(failed);
             } catch (TimeoutException slow) {
-                LOG.warn("Guard '" + name + "' still waits for its source after " + limit.toSeconds()
-                        + " s. The start-up goes on, and the guard passes every key until it has scanned.");
+                LOG.warn("Guard '" + guards.get(i).guard().name() + "' still waits for its source after "
+                        + limit.toSeconds()
+                        + " s. The start-up goes on, and its filter rejects nothing until it has scanned.");
             } catch (InterruptedException interrupted) {
                 Thread.currentThread().interrupt();
             }
         }
     }
 
-    /** The guard logs and retries every other failure. */
-    private static void failOnMistake(String name, Throwable failure) {
+    /** The guard logs and retries every other failure, and shows it in its status. */
+    private static void failOnWrongSql(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof InvalidQueryException invalid) {
                 throw invalid;
-            }
-            if (cause instanceof FilterTooLargeException) {
-                throw new IllegalStateException("Guard '" + name + "': " + cause.getMessage(), cause);
             }
         }
     }

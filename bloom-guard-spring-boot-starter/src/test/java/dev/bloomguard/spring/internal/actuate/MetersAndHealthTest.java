@@ -10,7 +10,7 @@ import static org.mockito.Mockito.when;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.GuardMode;
 import dev.bloomguard.KeySource;
-import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.spring.autoconfigure.BloomGuardAutoConfiguration;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -50,11 +50,13 @@ class MetersAndHealthTest {
 
             guard.rebuild().join();
             List.of(1, 2, 7, 8, 9).forEach(guard::mightExist);
-            ((GuardAccess) guard).countFalsePositive();
+            ((GuardParts) guard).checks().countFalsePositive();
 
             assertThat(List.of(lookups("open"), lookups("passed"), lookups("rejected")))
                     .containsExactly(1.0, 2.0, 3.0);
             assertThat(List.of(count("false.positives"), count("wrong.rejections")))
+                    .containsExactly(1.0, 0.0);
+            assertThat(List.of(count("open.lookups", "cause", "warm-up"), count("open.lookups", "cause", "sharing")))
                     .containsExactly(1.0, 0.0);
             assertThat(gauge("rejecting")).isOne();
             assertThat(gauge("keys")).isEqualTo(4);
@@ -79,8 +81,7 @@ class MetersAndHealthTest {
             guard.rebuild().join();
             guard.mode(GuardMode.SHADOW);
 
-            GuardAccess access = (GuardAccess) guard;
-            access.found(access.hash(5));
+            ((GuardParts) guard).checks().auditFound(List.of(5));
 
             await().until(() -> count("wrong.rejections") == 1);
             assertThat(List.of(gauge("mode", "mode", "shadow"), gauge("mode", "mode", "enforce"), gauge("rejecting")))
@@ -117,14 +118,17 @@ class MetersAndHealthTest {
     @Test
     void healthIsUpWhenAGuardCannotBeBuilt() {
         BloomGuards failing = mock();
-        when(failing.all()).thenThrow(new IllegalStateException("no source"));
+        when(failing.all()).thenThrow(new IllegalStateException("For input string: a@example.com"));
 
         Health health = new GuardActuatorAutoConfiguration.HealthOnBoot3()
                 .bloomguardHealthIndicator(failing)
                 .health();
 
         assertThat(health.getStatus()).isEqualTo(Status.UP);
-        assertThat(health.getDetails().get("error")).asString().contains("no source");
+        assertThat(health.getDetails().get("error"))
+                .asString()
+                .contains("IllegalStateException")
+                .doesNotContain("a@example.com");
     }
 
     @Test
