@@ -3,6 +3,7 @@ package dev.bloomguard.spring.autoconfigure;
 import dev.bloomguard.QueryableKeySource;
 import dev.bloomguard.sharing.Sharing;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
+import dev.bloomguard.spring.internal.redis.RedisClientBeans;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
@@ -10,7 +11,6 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
@@ -26,6 +26,7 @@ final class SharingChoice {
 
     private final BloomGuardProperties properties;
     private final ConfigurableListableBeanFactory beans;
+    private @Nullable Sharing redis;
 
     SharingChoice(BloomGuardProperties properties, ConfigurableListableBeanFactory beans) {
         this.properties = properties;
@@ -49,7 +50,7 @@ final class SharingChoice {
     }
 
     private Optional<Sharing> auto(GuardSettings settings, GuardSource source) {
-        if (hasRedisson()) {
+        if (RedisClientBeans.hasRedisson(beans)) {
             return Optional.of(redis());
         }
         if (isAlone(source.scanned())) {
@@ -74,17 +75,12 @@ final class SharingChoice {
         return Sharing.database();
     }
 
-    private boolean hasRedisson() {
-        Class<?> redisson = redissonType();
-        return redisson != null && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, redisson).length > 0;
-    }
-
-    private Sharing redis() {
-        if (!hasRedisson()) {
-            throw new IllegalStateException("bloom-guard.sharing is redis, but there is no RedissonClient bean. Define"
-                    + " one, for example by adding org.redisson:redisson-spring-boot-starter.");
+    /** All guards get the same one, and so share its threads. */
+    private synchronized Sharing redis() {
+        if (redis == null) {
+            redis = RedisClientBeans.sharing(beans, properties.redis());
         }
-        return RedissonSharing.of(properties.redis(), beans);
+        return redis;
     }
 
     /** If the guard's database is not known, all of them must be embedded. */

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
 import java.util.function.Function;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -42,7 +43,7 @@ public class GuardEndpoint {
     private static final int STATUS_CONFLICT = 409;
     private static final String MODES = "The mode must be enforce, shadow or off, as in {\"mode\": \"off\"}.";
     private static final String MODE_EVERYWHERE = "mode-everywhere";
-    private static final Map<String, Function<BloomGuard, ?>> SCANS = Map.of(
+    private static final Map<String, Function<BloomGuard, Future<?>>> SCANS = Map.of(
             "rebuild", BloomGuard::rebuild,
             "rebuild-everywhere", BloomGuard::rebuildEverywhere,
             "trust", BloomGuard::trustAgain);
@@ -98,7 +99,7 @@ public class GuardEndpoint {
     @WriteOperation
     public WebEndpointResponse<Map<String, Object>> act(@Selector String name, @Selector String action) {
         return withGuard(name, guard -> {
-            Function<BloomGuard, ?> scan = SCANS.get(action);
+            Function<BloomGuard, Future<?>> scan = SCANS.get(action);
             if (scan != null) {
                 LOG.info("Guard '" + name + "' was asked to " + action + " through the endpoint");
                 var unused = scan.apply(guard);
