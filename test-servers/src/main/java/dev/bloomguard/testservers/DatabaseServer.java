@@ -1,15 +1,12 @@
 package dev.bloomguard.testservers;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** A SQL server that trades durability for speed and stores UTF-8. */
-public abstract sealed class DatabaseServer implements AutoCloseable permits Postgres, MariaDb {
+public abstract sealed class DatabaseServer implements AutoCloseable permits Postgres, MariaDb, MySql {
     static final String USER = "test";
 
     final Workspace workspace;
@@ -35,6 +32,10 @@ public abstract sealed class DatabaseServer implements AutoCloseable permits Pos
     abstract Launch launch();
 
     abstract void execute(String sql);
+
+    boolean refusesRoot() {
+        return true;
+    }
 
     /** Creates an empty database. */
     public synchronized Database newDatabase() {
@@ -75,7 +76,7 @@ public abstract sealed class DatabaseServer implements AutoCloseable permits Pos
 
     final synchronized void boot() {
         server = workspace.closeOnFailure(() -> {
-            leaveRoot();
+            dropPrivileges = refusesRoot() ? workspace.leaveRoot() : List.of();
             install();
             return launch();
         });
@@ -88,18 +89,5 @@ public abstract sealed class DatabaseServer implements AutoCloseable permits Pos
             command.add(word.toString());
         }
         return command;
-    }
-
-    // Both servers refuse to run as root. Unlike su, setpriv keeps the process id, so signals reach the server.
-    private void leaveRoot() {
-        try {
-            if (Files.getAttribute(workspace.folder(), "unix:uid").equals(0)) {
-                String setpriv = Programs.require("setpriv").toString();
-                dropPrivileges = List.of(setpriv, "--reuid=65534", "--regid=65534", "--clear-groups");
-                Files.setAttribute(workspace.folder(), "unix:uid", 65534);
-            }
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

@@ -29,6 +29,13 @@ public final class Postgres extends DatabaseServer {
         return server;
     }
 
+    /** Restarts a private server as a standby that has lost its primary: it answers queries, and gets no new rows. */
+    public synchronized void restartAsReplica() {
+        stop();
+        workspace.write("data/standby.signal", List.of()).toFile().setWritable(true, false);
+        restart();
+    }
+
     @Override
     void install() {
         Path passwordFile = workspace.write("password", List.of(password));
@@ -61,7 +68,7 @@ public final class Postgres extends DatabaseServer {
                 "--full_page_writes=off");
         // SIGINT does not wait for clients to leave, and unlike SIGKILL it frees the shared memory.
         Launch server = workspace.launch(workspace.command(words), "INT");
-        server.awaitLine("ready to accept connections");
+        server.awaitLine("ready to accept");
         return server;
     }
 

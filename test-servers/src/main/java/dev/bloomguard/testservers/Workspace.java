@@ -46,6 +46,23 @@ final class Workspace implements AutoCloseable {
         }
     }
 
+    /**
+     * If the tests run as root, gives the folder to nobody and returns the words that run a command as that user. Unlike
+     * su, setpriv keeps the process id, so signals reach the server.
+     */
+    List<String> leaveRoot() {
+        try {
+            if (!Files.getAttribute(folder, "unix:uid").equals(0)) {
+                return List.of();
+            }
+            String setpriv = Programs.require("setpriv").toString();
+            Files.setAttribute(folder, "unix:uid", 65534);
+            return List.of(setpriv, "--reuid=65534", "--regid=65534", "--clear-groups");
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
     /** Starts a process that {@link #close()} ends with the given signal. */
     synchronized Launch launch(ProcessBuilder command, String endSignal) {
         if (closed) {

@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.jdbc;
 
 import dev.bloomguard.key.KeyFormat;
+import dev.bloomguard.spring.internal.collation.Comparison;
 
 /** The values of a guard's {@code key-format} setting. */
 public enum FormatChoice {
@@ -21,7 +22,7 @@ public enum FormatChoice {
             case AUTO, EXACT -> KeyFormat.exact();
             case NUMBER -> KeyFormat.number();
             case UUID -> KeyFormat.uuid();
-            case COLLATED -> new TextFormat(new GenerousFold());
+            case COLLATED -> Comparison.generousText();
         };
     }
 }

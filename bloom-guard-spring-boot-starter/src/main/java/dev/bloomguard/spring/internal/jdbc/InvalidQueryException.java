@@ -1,9 +1,10 @@
 package dev.bloomguard.spring.internal.jdbc;
 
+import dev.bloomguard.internal.source.SourceException;
 import org.jspecify.annotations.Nullable;
 
 /** A guard's SQL is wrong. A database that is down or unreachable never causes this. */
-public final class InvalidQueryException extends RuntimeException {
+public final class InvalidQueryException extends SourceException {
 
     private static final long serialVersionUID = 1;
 

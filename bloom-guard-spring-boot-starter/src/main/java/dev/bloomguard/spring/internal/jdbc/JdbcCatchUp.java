@@ -3,6 +3,9 @@ package dev.bloomguard.spring.internal.jdbc;
 import static java.time.ZoneOffset.UTC;
 
 import dev.bloomguard.KeySource;
+import dev.bloomguard.spring.internal.collation.Column;
+import dev.bloomguard.spring.internal.collation.Dialect;
+import dev.bloomguard.spring.internal.collation.ProbedQuery.RowReader;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Clock;
@@ -27,41 +30,45 @@ public final class JdbcCatchUp implements KeySource {
 
     private static final String EXAMPLE = "select id, updated_at from users where updated_at >= ?";
 
-    private final Query query;
+    private final SourceQuery query;
     private final Duration overlap;
     private final Clock clock;
     private final Timing timing;
     private @Nullable Progress progress;
+
+    /** Whether the last run succeeded, so that this one has only a few rows to read. */
     private boolean routine;
 
-    private record Progress(Column stamp, Watermark watermark) {}
+    private record Progress(List<Column> keys, Column stamp, Watermark watermark) {}
 
     public JdbcCatchUp(String guardName, DataSource dataSource, String query, Duration overlap) {
         this(guardName, dataSource, query, overlap, Clock.system(ZoneId.systemDefault()), Timing.DEFAULT);
     }
 
     JdbcCatchUp(String guardName, DataSource dataSource, String query, Duration overlap, Clock clock, Timing timing) {
-        this.query = new Query(guardName, dataSource, query, "catch-up query", 1, EXAMPLE);
+        this.query = new SourceQuery(
+                guardName, DataSourceKind.outsideTransactions(dataSource), query, "catch-up query", 1, EXAMPLE);
         this.overlap = overlap;
         this.clock = clock;
         this.timing = timing;
     }
 
     @Override
-    public synchronized void forEach(Consumer<Object> sink) throws SQLException {
-        // After a failure the guard is open anyway, and the backlog must get the time it needs.
+    public synchronized void forEach(Consumer<Object> sink) {
+        // After a failure the guard is in doubt anyway, and the backlog must get the time it needs.
         Duration patience = routine ? timing.shortWait() : timing.longWait();
         routine = false;
         Progress before = progress;
+        Instant start = clock.instant();
         progress = query.run(
-                patience, (session, text) -> before == null ? begin(session, text) : next(session, text, before, sink));
+                patience,
+                connection -> before == null ? begin(connection, start) : next(connection, start, before, sink));
         routine = true;
     }
 
-    private Progress begin(Session session, SqlText text) throws SQLException {
-        Instant start = clock.instant();
-        List<Column> columns = session.select(
-                text.noRowsOf("*"), rows -> Column.allOf(rows, session.dialect()), LocalDateTime.ofInstant(start, UTC));
+    private Progress begin(BorrowedConnection connection, Instant start) throws SQLException {
+        List<Column> columns =
+                query.columns(connection, statement -> statement.setObject(1, LocalDateTime.ofInstant(start, UTC)));
         Column stamp = columns.get(columns.size() - 1);
         if (columns.size() < 2 || !(isZoned(stamp) || stamp.kind() == Column.Kind.LOCAL_TIME_STAMP)) {
             throw query.invalid(
@@ -70,62 +77,92 @@ public final class JdbcCatchUp implements KeySource {
                     null);
         }
         Watermark watermark = new Watermark(overlap, start);
-        watermark.clockShows(slowestClock(session, stamp), clock.instant());
-        String name = session.quoted(stamp.label());
-        LocalDateTime newest = session.select(
-                "select max(" + name + ") from " + text.asTable() + " where " + name + " <= ?",
-                rows -> rows.next() ? read(rows, 1, stamp) : LocalDateTime.MIN,
-                parameter(watermark.askFrom(), stamp),
-                parameter(Watermark.latestPlausible(start), stamp));
+        watermark.clockShows(slowestClock(connection, stamp), clock.instant());
+        String name = connection.server().quoted(stamp.label());
+        LocalDateTime newest = connection.select(
+                "select max(" + name + ") from "
+                        + query.textFor(connection.server()).asTable() + " where " + name + " <= ?",
+                statement -> {
+                    statement.setObject(1, parameter(watermark.askFrom(), stamp));
+                    statement.setObject(2, parameter(Watermark.latestPlausible(start), stamp));
+                },
+                rows -> rows.next() ? read(rows, 1, stamp) : LocalDateTime.MIN);
         watermark.advance(start, newest, clock.instant());
-        return new Progress(stamp, watermark);
+        return new Progress(columns.subList(0, columns.size() - 1), stamp, watermark);
     }
 
-    private Progress next(Session session, SqlText text, Progress progress, Consumer<Object> sink) throws SQLException {
-        Instant start = clock.instant();
+    private Progress next(BorrowedConnection connection, Instant start, Progress progress, Consumer<Object> sink)
+            throws SQLException {
         Column stamp = progress.stamp();
         Watermark watermark = progress.watermark();
-        watermark.clockShows(slowestClock(session, stamp), clock.instant());
-        LocalDateTime newest = session.select(
-                text.statement(),
-                rows -> stream(rows, session.dialect(), Watermark.latestPlausible(start), sink),
-                parameter(watermark.askFrom(), stamp));
-        watermark.advance(start, newest, clock.instant());
+        watermark.clockShows(slowestClock(connection, stamp), clock.instant());
+        Changes changes = new Changes(
+                connection.dialect(),
+                DateShift.probe(connection, progress.keys()),
+                Watermark.latestPlausible(start),
+                sink);
+        ScanConnection.run(
+                connection,
+                query,
+                scan -> scan.stream(
+                        query.textFor(connection.server()).statement(),
+                        statement -> statement.setObject(1, parameter(watermark.askFrom(), stamp)),
+                        changes));
+        watermark.advance(start, changes.newest, clock.instant());
         return progress;
     }
 
-    /** Gives the keys to the sink, and returns the newest time stamp up to the limit. */
-    private static LocalDateTime stream(ResultSet rows, Dialect dialect, LocalDateTime limit, Consumer<Object> sink)
-            throws SQLException {
-        List<Column> columns = Column.allOf(rows, dialect);
-        Column stamp = columns.get(columns.size() - 1);
-        KeyReader keys = new KeyReader(columns.subList(0, columns.size() - 1));
-        LocalDateTime newest = LocalDateTime.MIN;
-        while (rows.next()) {
-            Object key = keys.read(rows);
-            if (key != null) {
-                sink.accept(key);
-            }
-            LocalDateTime time = read(rows, stamp.index(), stamp);
-            if (time.isAfter(newest) && !time.isAfter(limit)) {
-                newest = time;
-            }
+    /** Gives the keys of changed rows to the sink, and keeps the newest of their time stamps that is plausible. */
+    private static final class Changes implements RowReader<Long> {
+
+        private final Dialect dialect;
+        private final DateShift shift;
+        private final LocalDateTime latestPlausible;
+        private final Consumer<Object> sink;
+        private LocalDateTime newest = LocalDateTime.MIN;
+
+        Changes(Dialect dialect, DateShift shift, LocalDateTime latestPlausible, Consumer<Object> sink) {
+            this.dialect = dialect;
+            this.shift = shift;
+            this.latestPlausible = latestPlausible;
+            this.sink = sink;
         }
-        return newest;
+
+        @Override
+        public Long read(ResultSet rows) throws SQLException {
+            List<Column> columns = Column.allOf(rows, dialect);
+            Column stamp = columns.get(columns.size() - 1);
+            KeyReader keys = new KeyReader(columns.subList(0, columns.size() - 1), shift);
+            long count = 0;
+            for (; rows.next(); count++) {
+                keys.readInto(rows, sink);
+                LocalDateTime time = JdbcCatchUp.read(rows, stamp.index(), stamp);
+                if (time.isAfter(newest) && !time.isAfter(latestPlausible)) {
+                    newest = time;
+                }
+            }
+            return count;
+        }
     }
 
-    /** A writer stamps rows by UTC, or by the zone of this process, of its session, or of the server. */
-    private LocalDateTime slowestClock(Session session, Column stamp) throws SQLException {
+    /**
+     * The earliest time that a writer may be stamping rows with now. It may go by UTC, or by the zone of this process, of
+     * its session, or of the server.
+     */
+    private LocalDateTime slowestClock(BorrowedConnection connection, Column stamp) throws SQLException {
         List<LocalDateTime> times = new ArrayList<>(List.of(LocalDateTime.ofInstant(clock.instant(), UTC)));
         if (isZoned(stamp)) {
-            times.add(session.select(
-                    "select current_timestamp", rows -> rows.next() ? read(rows, 1, stamp) : LocalDateTime.MAX));
+            // Other servers have no common way to ask for their time with its zone.
+            if (connection.dialect() != Dialect.OTHER) {
+                times.add(connection.select(
+                        "select current_timestamp", rows -> rows.next() ? read(rows, 1, stamp) : LocalDateTime.MAX));
+            }
             return Collections.min(times);
         }
         times.add(LocalDateTime.now(clock));
         // PostgreSQL's driver overrides the server's zone, which then shows only in that of the log.
         String slowest =
-                switch (session.dialect()) {
+                switch (connection.dialect()) {
                     case POSTGRESQL ->
                         "least(localtimestamp, now() at time zone 'UTC', now() at time zone current_setting('log_timezone'))";
                     case MYSQL ->
@@ -133,8 +170,8 @@ public final class JdbcCatchUp implements KeySource {
                     case H2 -> "localtimestamp";
                     case OTHER -> "";
                 };
-        // As text, which no driver converts between zones.
-        String shown = slowest.isEmpty() ? "" : session.text("select concat(" + slowest + ", '')");
+        // The time is read as text, which no driver converts between zones.
+        String shown = slowest.isEmpty() ? "" : connection.text("select concat(" + slowest + ", '')");
         if (!shown.isEmpty()) {
             times.add(LocalDateTime.parse(shown.replace(' ', 'T')));
         }

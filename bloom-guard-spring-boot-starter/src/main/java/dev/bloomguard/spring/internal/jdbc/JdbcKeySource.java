@@ -1,104 +1,243 @@
 package dev.bloomguard.spring.internal.jdbc;
 
-import dev.bloomguard.KeySource;
+import dev.bloomguard.internal.source.ConfirmingSource;
+import dev.bloomguard.internal.source.MissingRowsException;
+import dev.bloomguard.internal.source.Presence;
+import dev.bloomguard.internal.source.SourceException;
 import dev.bloomguard.key.KeyFormat;
+import dev.bloomguard.spring.internal.collation.Dialect;
+import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.time.Duration;
+import java.util.List;
 import java.util.OptionalLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
+import org.jspecify.annotations.Nullable;
 
-/** The keys that a SQL query selects. Several columns make a composite key. */
-public final class JdbcKeySource implements KeySource {
+/**
+ * The keys that a SQL query selects. Several columns make a composite key.
+ *
+ * <p>A failure of the database is thrown as a {@link SourceException}, whose message holds no key: an {@link
+ * InvalidQueryException} if the SQL is wrong, and a {@link MissingRowsException} if the query is known to miss rows.
+ */
+public final class JdbcKeySource implements ConfirmingSource {
 
     private static final Log LOG = LogFactory.getLog(JdbcKeySource.class);
-    private static final int ROWS_BETWEEN_CLOCK_READS = 1024;
 
-    private final Query query;
+    private final SourceQuery query;
     private final FormatChoice choice;
     private final boolean ignoringCase;
+    private final @Nullable KeyMapping mapping;
+    private final DataSourceKind dataSourceKind;
     private final Timing timing;
+
+    /** A count that no scan has been checked against yet. It spares the first scan a second count. */
+    private final AtomicReference<@Nullable OptionalLong> recentCount = new AtomicReference<>();
+
+    private volatile @Nullable KeyLookup lookup;
+    private volatile boolean lookedForRows;
+    private volatile @Nullable String hint;
 
     public JdbcKeySource(String guardName, DataSource dataSource, String query, FormatChoice choice) {
         this(
-                new Query(guardName, dataSource, query, "query", 0, "select id from users"),
+                new SourceQuery(
+                        guardName,
+                        DataSourceKind.outsideTransactions(dataSource),
+                        query,
+                        "query",
+                        0,
+                        "select id from users"),
                 choice,
                 false,
+                null,
+                DataSourceKind.of(dataSource),
                 Timing.DEFAULT);
     }
 
-    private JdbcKeySource(Query query, FormatChoice choice, boolean ignoringCase, Timing timing) {
+    private JdbcKeySource(
+            SourceQuery query,
+            FormatChoice choice,
+            boolean ignoringCase,
+            @Nullable KeyMapping mapping,
+            DataSourceKind dataSourceKind,
+            Timing timing) {
         this.query = query;
         this.choice = choice;
         this.ignoringCase = ignoringCase;
+        this.mapping = mapping;
+        this.dataSourceKind = dataSourceKind;
         this.timing = timing;
+        this.hint = hintFromDataSource();
     }
 
-    /** The same source for lookups by {@code upper(column) = upper(?)}. Its format serves plain lookups too. */
+    /** The same source for lookups by {@code upper(column) = upper(?)}. It serves plain lookups too. */
     public JdbcKeySource ignoringCase() {
-        return new JdbcKeySource(query, choice, true, timing);
+        return new JdbcKeySource(query, choice, true, mapping, dataSourceKind, timing);
+    }
+
+    /** The same source, which confirms a key as the mapping binds it. The key format is not affected. */
+    public JdbcKeySource mappedBy(KeyMapping mapping) {
+        return new JdbcKeySource(query, choice, ignoringCase, mapping, dataSourceKind, timing);
+    }
+
+    /** The same source for a data source that the user named in {@code data-source}, as one that sees every row. */
+    public JdbcKeySource onNamedDataSource() {
+        return new JdbcKeySource(query, choice, ignoringCase, mapping, DataSourceKind.PLAIN, timing);
     }
 
     JdbcKeySource with(Timing timing) {
-        return new JdbcKeySource(query, choice, ignoringCase, timing);
+        return new JdbcKeySource(query, choice, ignoringCase, mapping, dataSourceKind, timing);
+    }
+
+    /** Work on a connection in auto-commit mode. It must change no setting, and not close the connection. */
+    public interface ConnectionWork<T> {
+        T run(Connection connection) throws SQLException;
+    }
+
+    /** Lends a connection of this source's, for questions about the catalogue. It cannot hang, and goes back as it came. */
+    public <T> T withConnection(ConnectionWork<T> work) {
+        return query.run(timing.shortWait(), connection -> work.run(connection.plain()));
     }
 
     @Override
-    public void forEach(Consumer<Object> sink) throws SQLException {
-        query.run(timing.longWait(), (session, text) -> {
-            // Refuses anything but a select, which some drivers would run.
-            session.finds(text.noRowsOf("*"));
-            return session.scan(text.statement(), rows -> stream(rows, session.dialect(), sink));
+    public void forEach(Consumer<Object> sink) {
+        refuseRouter();
+        lookedForRows = true;
+        OptionalLong recent = recentCount.getAndSet(null);
+        OptionalLong count = recent != null ? recent : countNow();
+        query.run(timing.longWait(), connection -> {
+            long rows = new Scan(query, timing.progressEvery(), sink).run(connection, count);
+            noteRows(rows > 0, connection.server());
+            return rows;
         });
     }
 
-    /**
-     * Probes the columns' types and comparison, without reading a row.
-     *
-     * @throws InvalidQueryException if the SQL is wrong
-     * @throws RuntimeException of another type if the comparison is not understood
-     */
+    /** Probes the columns' types and comparison, without reading a row. */
     @Override
-    public KeyFormat keyFormat() throws SQLException {
-        return query.run(
-                timing.shortWait(), (session, text) -> new FormatProbe(session, text, choice, ignoringCase).format());
+    public KeyFormat keyFormat() {
+        return query.run(timing.shortWait(), connection -> {
+                    Circumstances circumstances;
+                    try {
+                        circumstances = Circumstances.probe(connection, query);
+                    } catch (SQLException | MissingRowsException failure) {
+                        // The format does not depend on them. The next confirmation tries again, and reports the cause.
+                        lookup = null;
+                        return probeColumns(connection);
+                    }
+                    return prepareLookup(connection, circumstances).keyColumns();
+                })
+                .keyFormat();
     }
 
     @Override
     public OptionalLong count() {
-        try {
-            return query.run(
+        OptionalLong count = countNow();
+        recentCount.set(count);
+        return count;
+    }
+
+    @Override
+    public Presence[] lookFor(List<Object> keys) {
+        refuseRouter();
+        KeyLookup current = lookup;
+        // If the pool's connections differ from each other, any probe is soon out of date. Their keys pass meanwhile.
+        if (current == null || (current.isOutOfDate() && current.age().compareTo(timing.probeEvery()) >= 0)) {
+            current = query.run(
                     timing.shortWait(),
-                    (session, text) -> session.select(
-                            "select count(*) from " + text.asTable(),
-                            rows -> rows.next() ? OptionalLong.of(rows.getLong(1)) : OptionalLong.empty()));
-        } catch (SQLException | InvalidQueryException failure) {
-            // The scan does without a size, and reports whatever is really wrong.
-            LOG.debug("Guard '" + query.guardName() + "' cannot count its keys", failure);
+                    connection -> prepareLookup(connection, Circumstances.probe(connection, query)));
+        }
+        if (!lookedForRows) {
+            lookForAnyRow();
+        }
+        return current.lookFor(keys, timing.confirmWait());
+    }
+
+    @Override
+    public boolean canLookFor(Object key) {
+        KeyLookup current = lookup;
+        return current == null || current.canLookFor(key);
+    }
+
+    @Override
+    public @Nullable String whyItCannotConfirm() {
+        KeyLookup current = lookup;
+        return current == null ? null : current.whyImpossible();
+    }
+
+    @Override
+    public @Nullable String hint() {
+        return hint;
+    }
+
+    private KeyColumns probeColumns(BorrowedConnection connection) throws SQLException {
+        return KeyColumns.probe(open(connection), query.columns(connection, null), choice, ignoringCase);
+    }
+
+    /** The columns are probed after the circumstances, so that a change in between shows in the next statement. */
+    private KeyLookup prepareLookup(BorrowedConnection connection, Circumstances circumstances) throws SQLException {
+        KeyLookup prepared = new KeyLookup(query, open(connection), probeColumns(connection), circumstances, mapping);
+        lookup = prepared;
+        return prepared;
+    }
+
+    private OpenQuery open(BorrowedConnection connection) {
+        return new OpenQuery(connection, query.textFor(connection.server()));
+    }
+
+    private OptionalLong countNow() {
+        try {
+            return OptionalLong.of(query.run(timing.shortWait(), connection -> Scan.count(connection, query)));
+        } catch (SourceException failure) {
+            // The scan does without a count, and reports whatever is really wrong.
+            LOG.debug("Guard '" + query.guardName() + "' cannot count its keys: " + failure.getMessage());
             return OptionalLong.empty();
         }
     }
 
-    private long stream(ResultSet rows, Dialect dialect, Consumer<Object> sink) throws SQLException {
-        KeyReader keys = new KeyReader(Column.allOf(rows, dialect));
-        long start = System.nanoTime();
-        long reported = start;
-        long count = 0;
-        while (rows.next()) {
-            Object key = keys.read(rows);
-            if (key != null) {
-                sink.accept(key);
-            }
-            if (++count % ROWS_BETWEEN_CLOCK_READS == 0
-                    && System.nanoTime() - reported >= timing.progressEvery().toNanos()) {
-                reported = System.nanoTime();
-                LOG.info("Guard '" + query.guardName() + "' has scanned " + count + " rows in "
-                        + Duration.ofNanos(reported - start).toSeconds() + " s");
-            }
+    /** A guard that never scans would not otherwise notice that its query sees no row at all. */
+    private void lookForAnyRow() {
+        try {
+            query.run(
+                    timing.confirmWait(),
+                    connection -> ScanConnection.run(connection, query, scan -> {
+                        String any = "select 1 from " + open(connection).sql().asTable();
+                        boolean found = connection.dialect() == Dialect.MYSQL
+                                ? connection.select(any + " limit 1", ResultSet::next)
+                                : connection.selectFirst(1, any, ResultSet::next);
+                        noteRows(found, connection.server());
+                        return found;
+                    }));
+        } catch (MissingRowsException known) {
+            throw known;
+        } catch (SourceException failure) {
+            // A query that is slow to give its first row may still be quick to look for a key.
+            LOG.debug("Guard '" + query.guardName() + "' cannot tell whether it sees rows: " + failure.getMessage());
         }
-        return count;
+        lookedForRows = true;
+    }
+
+    private void noteRows(boolean any, Server server) {
+        hint = any || server.embedded()
+                ? hintFromDataSource()
+                : "its query gives no rows, which it would also do if it saw another tenant's or schema's table";
+    }
+
+    private @Nullable String hintFromDataSource() {
+        return dataSourceKind != DataSourceKind.UNKNOWN
+                ? null
+                : "its DataSource is a " + query.dataSource().getClass().getName() + ", which may choose a tenant or"
+                        + " schema for each thread; naming one that sees every row in data-source ends this";
+    }
+
+    private void refuseRouter() {
+        if (dataSourceKind == DataSourceKind.ROUTER) {
+            throw new MissingRowsException("The DataSource of guard '" + query.guardName() + "' routes each thread to"
+                    + " one of several databases, and the guard's threads would see only the default one. "
+                    + query.nameAnother("that sees every row, which may be the router itself"));
+        }
     }
 }

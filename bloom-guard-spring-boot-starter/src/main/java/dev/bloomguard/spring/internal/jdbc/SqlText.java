@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.internal.jdbc;
 
+import dev.bloomguard.spring.internal.collation.Dialect;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -37,7 +38,14 @@ record SqlText(String statement, int parameters, boolean several) {
         return new SqlText(sql.substring(0, end), parameters, several);
     }
 
-    /** The statement as a table named k. The line break ends a closing comment. */
+    /** Doubles PostgreSQL's question mark operators, which its driver takes for parameters in a prepared statement. */
+    static String withOperatorsEscaped(String sql) {
+        return STANDARD_TOKEN
+                .matcher(sql)
+                .replaceAll(token -> token.group().equals("?") ? "??" : Matcher.quoteReplacement(token.group()));
+    }
+
+    /** The statement as a table named k. The line break ends a comment that the statement may close with. */
     String asTable() {
         return "(" + statement + "\n) k";
     }

@@ -1,4 +1,4 @@
-/** Reads keys over plain JDBC, and finds out how the database compares them. */
+/** Scans keys and confirms them over plain JDBC. */
 @NullMarked
 package dev.bloomguard.spring.internal.jdbc;
 

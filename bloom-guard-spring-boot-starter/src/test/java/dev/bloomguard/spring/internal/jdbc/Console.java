@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.KeySource;
 import dev.bloomguard.testservers.Database;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -15,34 +16,34 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 
 /** A connection to a database of its own. Sources get other connections. */
-final class Console implements AutoCloseable {
+public final class Console implements AutoCloseable {
 
-    final Database database;
-    final DataSource dataSource;
-    final SingleConnectionDataSource connection;
-    final JdbcTemplate jdbc;
+    public final Database database;
+    public final DataSource dataSource;
+    public final SingleConnectionDataSource connection;
+    public final JdbcTemplate jdbc;
 
-    Console(Database database) {
+    public Console(Database database) {
         this.database = database;
         dataSource = new DriverManagerDataSource(database.url(), database.user(), database.password());
         connection = new SingleConnectionDataSource(database.url(), database.user(), database.password(), true);
         jdbc = new JdbcTemplate(connection);
     }
 
-    void run(String... statements) {
+    public void run(String... statements) {
         Arrays.stream(statements).forEach(jdbc::execute);
     }
 
-    JdbcKeySource source(String query) {
+    public JdbcKeySource source(String query) {
         return source(query, FormatChoice.AUTO);
     }
 
-    JdbcKeySource source(String query, FormatChoice choice) {
+    public JdbcKeySource source(String query, FormatChoice choice) {
         return new JdbcKeySource("users", dataSource, query, choice);
     }
 
     /** Whether the query finds a row. A value that the server refuses finds none. */
-    boolean finds(String query, Object... parameters) {
+    public boolean finds(String query, Object... parameters) {
         try {
             return !jdbc.queryForList(query, parameters).isEmpty();
         } catch (DataAccessException refused) {
@@ -50,7 +51,7 @@ final class Console implements AutoCloseable {
         }
     }
 
-    static BloomGuard warm(JdbcKeySource source) {
+    public static BloomGuard warm(JdbcKeySource source) {
         BloomGuard guard =
                 BloomGuard.builder("users").keys(source).errorRate(1e-6).build();
         guard.rebuild().join();
@@ -58,10 +59,15 @@ final class Console implements AutoCloseable {
         return guard;
     }
 
-    static List<Object> keysOf(KeySource source) throws Exception {
+    public static List<Object> keysOf(KeySource source) throws Exception {
         List<Object> keys = new ArrayList<>();
         source.forEach(keys::add);
         return keys;
+    }
+
+    /** Probes again as soon as a statement shows a change, and is patient with confirmations. */
+    static Timing timing(Duration shortWait, Duration longWait, Duration progressEvery) {
+        return new Timing(shortWait, longWait, shortWait, progressEvery, Duration.ZERO);
     }
 
     @Override

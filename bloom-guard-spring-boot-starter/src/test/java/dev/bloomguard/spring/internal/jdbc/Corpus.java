@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
 import org.springframework.jdbc.core.RowCallbackHandler;
 
 /** Texts to compare: every BMP character, its other spellings, and seeded random strings in several spellings each. */
-final class Corpus {
+public final class Corpus {
 
     /** Each line holds spellings that some collation treats as equal. */
     private static final String[][] SPELLINGS = {
@@ -42,12 +42,12 @@ final class Corpus {
         {"", " ", "  ", "\u00a0", "\u3000", " \u0001", "\t"}
     };
 
-    static final List<String> TEXTS = texts();
+    public static final List<String> TEXTS = texts();
 
     private Corpus() {}
 
     /** Creates the table corpus, where a text's id is its index. */
-    static void load(Console console, String textType, List<String> texts) {
+    public static void load(Console console, String textType, List<String> texts) {
         console.run("create table corpus (id int primary key, v " + textType + ")");
         for (int start = 0; start < texts.size(); start += 5_000) {
             List<Object> values = new ArrayList<>();
@@ -61,7 +61,7 @@ final class Corpus {
     }
 
     /** Runs a query that gives the id of an asked text, and that of a stored text which the server finds for it. */
-    static List<String[]> matches(Console console, String query, List<String> texts) {
+    public static List<String[]> matches(Console console, String query, List<String> texts) {
         List<String[]> matches = new ArrayList<>();
         console.jdbc.query(query, (RowCallbackHandler) row -> {
             int asked = row.getInt(1);
@@ -77,7 +77,7 @@ final class Corpus {
     }
 
     /** Asserts that no match would be rejected, and returns the share of them that the format can tell about. */
-    static double assertMerged(KeyFormat format, List<String[]> matches) {
+    public static double assertMerged(KeyFormat format, List<String[]> matches) {
         List<String> rejected = new ArrayList<>();
         int told = 0;
         for (String[] match : matches) {
@@ -96,8 +96,22 @@ final class Corpus {
         return (double) told / matches.size();
     }
 
-    private static String codePoints(String text) {
+    static String codePoints(String text) {
         return text.codePoints().mapToObj(Integer::toHexString).collect(Collectors.joining(" ", "<", ">"));
+    }
+
+    /** Spells one random word of up to three letters in several ways, which some collation treats as equal. */
+    static List<String> spellingsOfAWord(Random random, int count) {
+        int[] lines = random.ints(1 + random.nextInt(3), 0, SPELLINGS.length).toArray();
+        List<String> spellings = new ArrayList<>();
+        while (spellings.size() < count) {
+            StringBuilder text = new StringBuilder();
+            for (int line : lines) {
+                text.append(SPELLINGS[line][random.nextInt(SPELLINGS[line].length)]);
+            }
+            spellings.add(text + " ".repeat(random.nextInt(2)));
+        }
+        return spellings;
     }
 
     private static List<String> texts() {
@@ -125,15 +139,7 @@ final class Corpus {
         }
         Random random = new Random(1);
         for (int word = 0; word < 2_000; word++) {
-            int[] lines =
-                    random.ints(1 + random.nextInt(3), 0, SPELLINGS.length).toArray();
-            for (int spelling = 0; spelling < 10; spelling++) {
-                StringBuilder text = new StringBuilder();
-                for (int line : lines) {
-                    text.append(SPELLINGS[line][random.nextInt(SPELLINGS[line].length)]);
-                }
-                texts.add(text + " ".repeat(random.nextInt(2)));
-            }
+            texts.addAll(spellingsOfAWord(random, 10));
         }
         return List.copyOf(texts);
     }

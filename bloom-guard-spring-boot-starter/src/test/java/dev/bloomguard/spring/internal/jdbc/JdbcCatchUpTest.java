@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import dev.bloomguard.BloomGuard;
-import java.sql.SQLException;
+import dev.bloomguard.internal.source.SourceException;
 import java.time.Clock;
 import java.time.Duration;
 import java.time.ZoneId;
@@ -139,13 +139,13 @@ class JdbcCatchUpTest {
     void aRunThatTimesOutFailsAndTheNextCatchesUp(Driver driver, String lock, String unlock) throws Exception {
         try (Console console = driver.open()) {
             console.run("create table users (id bigint, changed timestamp)");
-            Timing timing = new Timing(Duration.ofSeconds(1), Duration.ofMinutes(1), Duration.ofMinutes(1));
+            Timing timing = Console.timing(Duration.ofSeconds(1), Duration.ofMinutes(1), Duration.ofMinutes(1));
             JdbcCatchUp catchUp =
                     new JdbcCatchUp("users", console.dataSource, QUERY, OVERLAP, Clock.systemUTC(), timing);
             assertThat(Console.keysOf(catchUp)).isEmpty();
             insert(console, 1, "current_timestamp");
             console.run(lock);
-            assertThatThrownBy(() -> Console.keysOf(catchUp)).isInstanceOf(SQLException.class);
+            assertThatThrownBy(() -> Console.keysOf(catchUp)).isInstanceOf(SourceException.class);
             console.run(unlock);
             assertThat(Console.keysOf(catchUp)).containsExactly(1L);
         }

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.bloomguard.BloomGuard;
+import dev.bloomguard.internal.source.SourceException;
+import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.testservers.Database;
 import dev.bloomguard.testservers.DatabaseServer;
 import dev.bloomguard.testservers.MariaDb;
@@ -42,7 +44,7 @@ class JdbcKeySourceTest {
                     "select distinct u.id + 0 from users u where coalesce(name, '') <> 'it''s;--'",
                     "with live as (select id from users) select id from live order by 1",
                     "select id from users where id < 3 union select id from users"));
-            if (driver == Driver.MARIADB || driver == Driver.MYSQL) {
+            if (driver.speaksMysql()) {
                 queries.add("select `id` from users where coalesce(name, '') <> 'it\\'s;'; # that's all");
             } else if (driver == Driver.POSTGRESQL) {
                 queries.add(
@@ -53,6 +55,7 @@ class JdbcKeySourceTest {
                 assertThat(Console.keysOf(source)).as(query).containsExactlyInAnyOrder(0L, 2L, 4L);
                 assertThat(source.count()).as(query).hasValue(4);
                 assertThat(source.keyFormat().id()).as(query).isEqualTo("number");
+                assertThat(source.exist(List.of(2L, 3L))).as(query).containsExactly(true, false);
             }
             for (String query : List.of(
                     "select lower(name) from users order by id; -- x",
@@ -121,9 +124,9 @@ class JdbcKeySourceTest {
         try (Console console = new Console(database)) {
             JdbcKeySource source = console.source("select 1");
             JdbcCatchUp catchUp = new JdbcCatchUp("users", console.dataSource, "select ?", Duration.ofSeconds(1));
-            assertThatThrownBy(source::keyFormat).isInstanceOf(SQLException.class);
-            assertThatThrownBy(() -> Console.keysOf(source)).isInstanceOf(SQLException.class);
-            assertThatThrownBy(() -> Console.keysOf(catchUp)).isInstanceOf(SQLException.class);
+            assertThatThrownBy(source::keyFormat).isExactlyInstanceOf(SourceException.class);
+            assertThatThrownBy(() -> Console.keysOf(source)).isExactlyInstanceOf(SourceException.class);
+            assertThatThrownBy(() -> Console.keysOf(catchUp)).isExactlyInstanceOf(SourceException.class);
             assertThat(source.count()).isEmpty();
         }
     }
@@ -135,7 +138,7 @@ class JdbcKeySourceTest {
             JdbcKeySource source = console.source("select n from generate_series(1, 50000) n"
                     + " where case when n = 30000 then pg_terminate_backend(pg_backend_pid()) else true end");
             assertThatThrownBy(() -> source.forEach(key -> seen.incrementAndGet()))
-                    .isInstanceOf(SQLException.class);
+                    .isExactlyInstanceOf(SourceException.class);
             assertThat(seen).hasPositiveValue();
         }
     }
@@ -144,15 +147,15 @@ class JdbcKeySourceTest {
     @CsvSource({
         "POSTGRESQL, select pg_sleep(120)",
         "MARIADB, select sleep(120) from seq_1_to_2",
-        "MYSQL, select sleep(120) from seq_1_to_2"
+        "MYSQL_ON_MARIADB, select sleep(120) from seq_1_to_2"
     })
     void aSilentConnectionFailsTheScan(Driver driver, String query) {
         try (Console console = driver.open()) {
             Duration second = Duration.ofSeconds(1);
-            JdbcKeySource source = console.source(query).with(new Timing(second, second, second));
+            JdbcKeySource source = console.source(query).with(Console.timing(second, second, second));
             assertThatThrownBy(() -> Console.keysOf(source))
-                    .isInstanceOf(SQLException.class)
-                    .hasStackTraceContaining("SocketTimeoutException");
+                    .isExactlyInstanceOf(SourceException.class)
+                    .hasMessageContaining("took too long");
         }
     }
 
@@ -162,7 +165,7 @@ class JdbcKeySourceTest {
         try (Console console = driver.open()) {
             console.run(TABLE, "insert into users values (1, 'private')");
             assertThatThrownBy(() -> Console.keysOf(console.source("select cast(name as int) from users")))
-                    .isInstanceOf(SQLException.class)
+                    .isExactlyInstanceOf(SourceException.class)
                     .hasMessageContaining("fails on a value")
                     .hasMessageNotContaining("private")
                     .hasNoCause();
@@ -221,9 +224,9 @@ class JdbcKeySourceTest {
     void theProbeReadsNoRow(Driver driver, String failsOnAnyRow) throws Exception {
         try (Console console = driver.open()) {
             console.run(TABLE, ROWS);
-            assertThat(console.source(failsOnAnyRow).keyFormat()).isInstanceOf(TextFormat.class);
+            assertThat(console.source(failsOnAnyRow).keyFormat().hash("a")).isNotEqualTo(KeyFormat.CANNOT_TELL);
             assertThatThrownBy(() -> Console.keysOf(console.source(failsOnAnyRow)))
-                    .isInstanceOf(SQLException.class);
+                    .isExactlyInstanceOf(SourceException.class);
         }
     }
 
@@ -233,9 +236,9 @@ class JdbcKeySourceTest {
         try (Console console = Driver.H2.open()) {
             JdbcKeySource source = console.source("select x from system_range(1, 3000)");
             Duration minute = Duration.ofMinutes(1);
-            source.with(new Timing(minute, minute, Duration.ofDays(1))).forEach(key -> {});
+            source.with(Console.timing(minute, minute, Duration.ofDays(1))).forEach(key -> {});
             assertThat(output).doesNotContain("has scanned");
-            source.with(new Timing(minute, minute, Duration.ZERO)).forEach(key -> {});
+            source.with(Console.timing(minute, minute, Duration.ZERO)).forEach(key -> {});
             assertThat(output).contains("Guard 'users' has scanned 2048 rows");
         }
     }

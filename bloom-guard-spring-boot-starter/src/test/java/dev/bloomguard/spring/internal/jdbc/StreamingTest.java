@@ -31,7 +31,7 @@ class StreamingTest {
             value = {
                 "H2 | select concat(x, repeat('x', 2000)) from system_range(1, 60000)",
                 "MARIADB | select concat(seq, repeat('x', 2000)) from seq_1_to_60000",
-                "MYSQL | select concat(seq, repeat('x', 2000)) from seq_1_to_60000"
+                "MYSQL_ON_MARIADB | select concat(seq, repeat('x', 2000)) from seq_1_to_60000"
             })
     void theOtherDriversStreamToo(Driver driver, String query) {
         assertThat(warmUp(driver, "-Xmx80m", query, 0)[3]).as("keys").isBetween(59_000L, 61_000L);

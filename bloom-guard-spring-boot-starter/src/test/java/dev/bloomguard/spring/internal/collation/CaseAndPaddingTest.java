@@ -1,10 +1,14 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import static dev.bloomguard.key.KeyFormat.CANNOT_TELL;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.key.KeyFormat;
+import dev.bloomguard.spring.internal.jdbc.Console;
+import dev.bloomguard.spring.internal.jdbc.Corpus;
+import dev.bloomguard.spring.internal.jdbc.Driver;
+import dev.bloomguard.spring.internal.jdbc.FormatChoice;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;

@@ -1,9 +1,14 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.key.KeyFormat;
+import dev.bloomguard.spring.internal.jdbc.Console;
+import dev.bloomguard.spring.internal.jdbc.Corpus;
+import dev.bloomguard.spring.internal.jdbc.Driver;
+import dev.bloomguard.spring.internal.jdbc.FormatChoice;
+import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
 import dev.bloomguard.testservers.MariaDb;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;

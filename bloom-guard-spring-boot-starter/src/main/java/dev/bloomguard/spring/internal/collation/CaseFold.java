@@ -1,4 +1,4 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import java.text.Normalizer;
 import java.util.Locale;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CaseFold implements Fold {
 
-    /** MySQL's case tables date from before it had a capital of its own. */
+    /** MySQL gives this Greek letter the capital of the ordinary sigma, since Unicode once had no other for it. */
     private static final int LUNATE_SIGMA = 0x3F2;
 
     @Override
@@ -23,7 +23,8 @@ final class CaseFold implements Fold {
             if (mayHaveUnknownCase(c)) {
                 return null;
             }
-            // One character at a time, so that no neighbour has a say. Lower case first, for the capital sharp s.
+            // Each character is folded alone, because Java's case of a text can depend on a letter's neighbours. Lower
+            // case comes first, so that the capital sharp s ends as ss, like the small one.
             int lower = Character.toLowerCase(c);
             String upper =
                     Character.toString(lower == LUNATE_SIGMA ? 'σ' : lower).toUpperCase(Locale.ROOT);
@@ -35,7 +36,7 @@ final class CaseFold implements Fold {
         return folded.toString();
     }
 
-    /** Each Java release has its own Unicode tables. */
+    /** The id names the Java release, because each release has its own Unicode tables. */
     @Override
     public String id() {
         return "caseless-java" + Runtime.version().feature();

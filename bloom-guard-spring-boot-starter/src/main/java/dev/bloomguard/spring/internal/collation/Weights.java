@@ -1,4 +1,4 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import java.text.Normalizer;
 import java.util.HashMap;
@@ -33,7 +33,7 @@ final class Weights {
     /** The first of the two weights of a character that the collation's Unicode version lacks. */
     private static final char UNASSIGNED = 0xFBC0;
 
-    /** Null where the fold cannot tell. */
+    /** The weights of the character in each slot, or null where they are not known. */
     private final @Nullable String[] table = new String[SLOTS];
 
     Weights(byte[][] weights) {

@@ -1,4 +1,4 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import java.text.Normalizer;
 import org.jspecify.annotations.Nullable;

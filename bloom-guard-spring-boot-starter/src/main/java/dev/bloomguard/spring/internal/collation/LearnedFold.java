@@ -1,4 +1,4 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import dev.bloomguard.key.KeyFormat;
 import java.util.Arrays;

@@ -1,9 +1,13 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.bloomguard.BloomGuard;
+import dev.bloomguard.internal.source.UnknownComparisonException;
+import dev.bloomguard.spring.internal.jdbc.Console;
+import dev.bloomguard.spring.internal.jdbc.Driver;
+import dev.bloomguard.spring.internal.jdbc.FormatChoice;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -62,7 +66,7 @@ class ColumnTypesTest {
     @ParameterizedTest
     @CsvSource({
         "H2, uuid", "H2, char(36)", "POSTGRESQL, uuid", "POSTGRESQL, varchar(36)",
-        "MARIADB, uuid", "MARIADB, char(36)", "MYSQL, uuid", "MYSQL, varchar(36)"
+        "MARIADB, uuid", "MARIADB, char(36)", "MYSQL_ON_MARIADB, uuid", "MYSQL, varchar(36)"
     })
     void uuidsMatchInEverySpelling(Driver driver, String type) {
         try (Console console = driver.open()) {
@@ -101,7 +105,7 @@ class ColumnTypesTest {
             try (BloomGuard guard = Console.warm(console.source("select v from t"))) {
                 assertPasses(guard, Colour.RED, "RED", 1, 2);
                 assertRejects(guard, Colour.GREEN, "GREEN");
-                for (String asked : List.of("red", "RED ", " red", "réd", "0", "1", "01", "+1", " 1", "1 ")) {
+                for (String asked : List.of("red", "RED ", " red", "réd", "0", "1", "2", "01", "+1", " 1", "1 ")) {
                     if (console.finds("select v from t where v = ?", asked)) {
                         assertPasses(guard, asked);
                     }
@@ -198,12 +202,13 @@ class ColumnTypesTest {
                 "MARIADB | select 1 | varchar(9) collate latin1_german2_ci | its collation is latin1_german2_ci",
                 "MARIADB | select 1 | float | its type is float",
                 "MYSQL | select 1 | datetime | its type is datetime",
-                "MYSQL | select 1 | inet6 | does not compare as text",
+                "MYSQL_ON_MARIADB | select 1 | inet6 | does not compare as text",
                 "H2 | set collation english strength primary | varchar(9) | it has a collation",
                 "H2 | set collation english strength tertiary | varchar(9) | it has a collation",
                 "H2 | select 1 | real | its type is real"
             })
-    void underAnUnknownComparisonTheGuardStaysOpenAndSaysSo(Driver driver, String setUp, String type, String cause) {
+    void underAnUnknownComparisonTheFilterIsNotTrustedAndTheGuardSaysSo(
+            Driver driver, String setUp, String type, String cause) {
         try (Console console = driver.open()) {
             console.run(setUp, "create table t (v " + type + ")");
             try (BloomGuard guard = BloomGuard.builder("users")
@@ -211,7 +216,11 @@ class ColumnTypesTest {
                     .build()) {
                 assertThatThrownBy(() -> guard.rebuild().join()).hasCauseInstanceOf(UnknownComparisonException.class);
                 assertThat(guard.status().reason()).contains("does not understand how the database compares", cause);
-                assertPasses(guard, "absent", 1);
+                assertPasses(guard, 1);
+                // Where the key can be bound, the database itself confirms that it is absent.
+                boolean passed = guard.mightExist("absent");
+                assertThat(guard.status().confirmed()).isEqualTo(passed ? 0 : 1);
+                assertThat(guard.status().rejected()).isZero();
             }
         }
     }

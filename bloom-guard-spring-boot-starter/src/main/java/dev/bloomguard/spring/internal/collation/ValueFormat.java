@@ -1,4 +1,4 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 

@@ -1,17 +1,17 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 
 /** The families of servers that need SQL of their own. */
-enum Dialect {
+public enum Dialect {
     POSTGRESQL,
     /** MySQL and MariaDB, through either's driver. */
     MYSQL,
     H2,
     OTHER;
 
-    static Dialect of(DatabaseMetaData database) throws SQLException {
+    public static Dialect of(DatabaseMetaData database) throws SQLException {
         return switch (database.getDatabaseProductName()) {
             case "PostgreSQL" -> POSTGRESQL;
             case "MySQL", "MariaDB" -> MYSQL;

@@ -1,4 +1,4 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import dev.bloomguard.key.KeyFormat;
 import java.util.UUID;
@@ -34,8 +34,8 @@ record TextFormat(Fold fold) implements KeyFormat {
         return key instanceof CharSequence || key instanceof Character || key instanceof UUID ? key.toString() : null;
     }
 
-    /** Drivers send some other character in its place. */
-    private static boolean hasLoneSurrogate(String text) {
+    /** A driver sends some other character in place of half a surrogate pair, so such a text may find another. */
+    static boolean hasLoneSurrogate(String text) {
         for (int i = 0; i < text.length(); i++) {
             if (Character.isSurrogate(text.charAt(i))) {
                 return text.codePoints().anyMatch(c -> Character.getType(c) == Character.SURROGATE);

@@ -1,4 +1,4 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -6,16 +6,16 @@ import org.jspecify.annotations.Nullable;
 /** Maps all texts that a database treats as equal to one text. It may merge more, never less. */
 interface Fold {
 
-    /** For columns that compare every character. */
+    /** The fold that changes nothing, for columns that compare every character. */
     static Fold none() {
         return new Named("text", text -> text);
     }
 
-    /** Null if it cannot tell. */
+    /** Returns the folded text, or null if it is not known which texts the database treats as equal to this one. */
     @Nullable
     String apply(String text);
 
-    /** Differs whenever the mapping does. */
+    /** Names the mapping. Two folds that map any text differently have different ids. */
     String id();
 
     /** Also ignores trailing spaces. */

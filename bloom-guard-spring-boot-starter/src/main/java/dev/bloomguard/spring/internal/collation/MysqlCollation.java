@@ -1,4 +1,4 @@
-package dev.bloomguard.spring.internal.jdbc;
+package dev.bloomguard.spring.internal.collation;
 
 import static java.util.stream.Collectors.joining;
 
@@ -10,7 +10,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** A collation of MySQL or MariaDB. Those for one language are left out: their contractions cannot be listed. */
+/**
+ * A collation of MySQL or MariaDB. One that is made for a single language cannot be learned: it sorts some pairs of
+ * letters as one (contractions, such as the Czech ch), and the server does not list them.
+ */
 record MysqlCollation(String name) {
 
     private static final int THREE_BYTES = 0x800;
@@ -23,6 +26,14 @@ record MysqlCollation(String name) {
     /** A table takes 200,000 rows to learn and over a megabyte to keep, so guards share it. */
     private static final Map<List<Object>, Fold> LEARNED = new ConcurrentHashMap<>();
 
+    static MysqlCollation of(ProbedQuery query, Column column) throws SQLException {
+        return new MysqlCollation(query.text("select collation((" + query.noRowsOf(column) + "))"));
+    }
+
+    String charset() {
+        return name.replaceFirst("_.*", "");
+    }
+
     boolean isBinary() {
         return BINARY.matcher(name).matches();
     }
@@ -31,13 +42,15 @@ record MysqlCollation(String name) {
         return BY_CHARACTER.matcher(name).matches() || hasContractions();
     }
 
-    Fold learn(Session session, boolean ignoringCase) throws SQLException {
-        // Texts that are equal with accents and case are equal without, and those weights have one level only.
+    /** Asks the server for the weight of every character, and makes a fold of them. */
+    Fold learn(ProbedQuery query, boolean ignoringCase) throws SQLException {
+        // Texts that are equal where accents and case count are also equal where they do not. So the variant that
+        // ignores both serves for all, and it has the simplest weights.
         String coarsest = name.replaceFirst("_a[is]_c[is]$", "_ai_ci");
-        List<Object> key = List.of(session.database().getDatabaseProductVersion(), coarsest, ignoringCase);
+        List<Object> key = List.of(query.serverVersion(), coarsest, ignoringCase);
         Fold fold = LEARNED.get(key);
         if (fold == null) {
-            Weights weights = session.select(weightsQuery(coarsest), MysqlCollation::read);
+            Weights weights = query.select(weightsQuery(coarsest), MysqlCollation::read);
             if (hasContractions()) {
                 weights.undoContractions();
             }

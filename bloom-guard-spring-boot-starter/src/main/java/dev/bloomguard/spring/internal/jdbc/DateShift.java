@@ -1,0 +1,56 @@
+package dev.bloomguard.spring.internal.jdbc;
+
+import dev.bloomguard.spring.internal.collation.Column;
+import dev.bloomguard.spring.internal.collation.Dialect;
+import java.sql.Date;
+import java.sql.SQLException;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.TimeZone;
+
+/**
+ * Notices when an application's dates may arrive at the database a day early.
+ *
+ * <p>Hibernate and MyBatis may bind a date as a {@link Date}, which is midnight in the JVM's zone. Some drivers turn that
+ * back into a date by the zone that the JVM had when they connected. If the JVM's zone has moved east since, a lookup
+ * for the 2nd finds the row of the 1st.
+ */
+final class DateShift {
+
+    /** Two zones may differ in summer only, or have differed in the past. */
+    private static final List<LocalDate> SAMPLES = List.of(
+            LocalDate.of(1975, 1, 15), LocalDate.of(1995, 7, 15), LocalDate.of(2025, 1, 15), LocalDate.of(2025, 7, 15));
+
+    private final boolean seen;
+    private final TimeZone zone;
+
+    private DateShift(boolean seen, TimeZone zone) {
+        this.seen = seen;
+        this.zone = zone;
+    }
+
+    /** Sends a few dates to the server and back, if one of the columns holds dates. */
+    static DateShift probe(BorrowedConnection connection, List<Column> columns) throws SQLException {
+        TimeZone zone = TimeZone.getDefault();
+        if (columns.stream().noneMatch(column -> column.kind() == Column.Kind.DATE)) {
+            return new DateShift(false, zone);
+        }
+        // The property keeps the zone that the JVM started in, which other connections of the pool may still use.
+        String atStart = System.getProperty("user.timezone", "");
+        boolean seen = !atStart.isEmpty() && !TimeZone.getTimeZone(atStart).hasSameRules(zone);
+        if (connection.dialect() == Dialect.H2 || connection.dialect() == Dialect.MYSQL) {
+            for (LocalDate date : SAMPLES) {
+                seen |= connection.select(
+                        "select cast(? as date)",
+                        statement -> statement.setDate(1, Date.valueOf(date)),
+                        rows -> rows.next() && !date.equals(rows.getObject(1, LocalDate.class)));
+            }
+        }
+        return new DateShift(seen, zone);
+    }
+
+    /** It does no I/O, and also notices a change of zone since the probe. */
+    boolean isPossible() {
+        return seen || !zone.hasSameRules(TimeZone.getDefault());
+    }
+}

@@ -1,0 +1,135 @@
+package dev.bloomguard.spring.internal.jdbc;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.bloomguard.spring.internal.collation.Column;
+import dev.bloomguard.spring.internal.collation.Dialect;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+
+/**
+ * Writes the statements that look for keys. They come in a few sizes, so that drivers and servers keep them prepared:
+ *
+ * <pre>
+ * select k.id, null from (select id from users) k where k.id in (?, ?, ?, ?)
+ * union all select null, (the circumstances)
+ * </pre>
+ */
+final class LookupSql {
+
+    private static final int[] SIZES = {1, 4, 16, 64, 128, 256, 512, 1_024};
+
+    /** SQL Server takes 2,100 parameters, and Oracle 1,000 values in a list. */
+    private static final int PORTABLE_PARAMETERS = 1_000;
+
+    /** PostgreSQL's protocol counts parameters in 16 bits. */
+    private static final int MAX_PARAMETERS = 32_000;
+
+    /** H2 parses and runs a union by recursion. */
+    private static final int MAX_UNION = 64;
+
+    /** How the guarded methods compare a column with their parameter. */
+    enum Match {
+        EQUAL,
+        /** By {@code upper(column) = upper(?)}, which on this column finds all that equality does. */
+        UPPER,
+        EQUAL_OR_UPPER
+    }
+
+    /** Says which value of which key a parameter takes. */
+    record Slot(int key, int column) {}
+
+    /**
+     * One statement.
+     *
+     * @param maxRows bounds the result, since a key that is not unique may have any number of rows
+     */
+    record Sized(String sql, List<Slot> slots, int maxRows) {}
+
+    private final Dialect dialect;
+    private final String table;
+    private final List<String> names;
+    private final List<Match> matches;
+    private final String circumstances;
+    private final Map<Integer, Sized> bySize = new ConcurrentHashMap<>();
+
+    LookupSql(Server server, SqlText query, List<Column> columns, List<Match> matches, Circumstances circumstances) {
+        this.dialect = server.dialect();
+        this.table = prepared(query.asTable());
+        this.names = columns.stream()
+                .map(column -> "k." + server.quoted(column.label()))
+                .toList();
+        this.matches = matches;
+        this.circumstances = prepared(circumstances.expression());
+    }
+
+    /** The most keys that one statement takes. */
+    int capacity() {
+        int parameters = dialect == Dialect.OTHER ? PORTABLE_PARAMETERS : MAX_PARAMETERS;
+        int perKey = names.size() + Collections.frequency(matches, Match.EQUAL_OR_UPPER);
+        int most = needsUnion() ? MAX_UNION : parameters / perKey;
+        return Arrays.stream(SIZES).filter(size -> size <= most).max().orElse(1);
+    }
+
+    /** The smallest statement with room for so many keys. */
+    Sized forKeys(int count) {
+        int size = 0;
+        while (SIZES[size] < count) {
+            size++;
+        }
+        return bySize.computeIfAbsent(SIZES[size], this::write);
+    }
+
+    private Sized write(int size) {
+        List<Slot> slots = new ArrayList<>();
+        String select = "select " + String.join(", ", names) + (circumstances.isEmpty() ? "" : ", null") + " from "
+                + table + " where ";
+        String sql;
+        if (names.size() == 1) {
+            sql = select + condition(0, slots, IntStream.range(0, size).toArray());
+        } else {
+            IntFunction<String> allParts = key -> IntStream.range(0, names.size())
+                    .mapToObj(column -> condition(column, slots, key))
+                    .collect(joining(" and ", "(", ")"));
+            sql = IntStream.range(0, size)
+                    .mapToObj(allParts)
+                    .collect(joining(needsUnion() ? " union all " + select : " or ", select, ""));
+        }
+        if (!circumstances.isEmpty()) {
+            sql += " union all select " + "null, ".repeat(names.size()) + circumstances;
+        }
+        int maxRows = 2 * size + 16;
+        // A limit in the statement also overrides the session's sql_select_limit.
+        return new Sized(dialect == Dialect.MYSQL ? sql + " limit " + maxRows : sql, slots, maxRows);
+    }
+
+    /** H2 uses no index for alternatives that span several columns. */
+    private boolean needsUnion() {
+        return dialect == Dialect.H2 && names.size() > 1;
+    }
+
+    private String condition(int column, List<Slot> slots, int... keys) {
+        return switch (matches.get(column)) {
+            case EQUAL -> isAmong("%s", column, slots, keys);
+            case UPPER -> isAmong("upper(%s)", column, slots, keys);
+            case EQUAL_OR_UPPER ->
+                "(" + isAmong("%s", column, slots, keys) + " or " + isAmong("upper(%s)", column, slots, keys) + ")";
+        };
+    }
+
+    private String isAmong(String function, int column, List<Slot> slots, int... keys) {
+        Arrays.stream(keys).forEach(key -> slots.add(new Slot(key, column)));
+        return function.formatted(names.get(column)) + " in ("
+                + String.join(", ", Collections.nCopies(keys.length, function.formatted("?"))) + ")";
+    }
+
+    private String prepared(String sql) {
+        return dialect == Dialect.POSTGRESQL ? SqlText.withOperatorsEscaped(sql) : sql;
+    }
+}
