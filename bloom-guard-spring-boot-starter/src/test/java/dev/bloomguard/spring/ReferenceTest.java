@@ -3,6 +3,7 @@ package dev.bloomguard.spring;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.jayway.jsonpath.JsonPath;
+import dev.bloomguard.internal.Defaults;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +12,8 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 
 /** Keeps docs/reference.md in step with the code. */
 class ReferenceTest {
@@ -45,6 +48,24 @@ class ReferenceTest {
 
         assertThat(documented).isEqualTo(actual);
         assertThat(metadata).allSatisfy(property -> assertThat(property).containsKey("description"));
+    }
+
+    @Test
+    void theListedDefaultsAreTheEngines() throws Exception {
+        Binder listed = new Binder(new MapConfigurationPropertySource(defaultsIn("Guard properties", "")));
+        Map<String, Object> engine = Map.of(
+                "error-rate", Defaults.ERROR_RATE,
+                "rebuild-every", Defaults.REBUILD_EVERY,
+                "overlap", Defaults.OVERLAP,
+                "catch-up.every", Defaults.CATCH_UP_EVERY,
+                "confirm.every", Defaults.CONFIRM_EVERY,
+                "audit.one-in", Defaults.AUDIT_ONE_IN,
+                "audit.max-per-second", Defaults.AUDITS_PER_SECOND);
+
+        engine.forEach((name, value) -> assertThat(
+                        (Object) listed.bind(name, value.getClass()).get())
+                .as(name)
+                .isEqualTo(value));
     }
 
     @Test

@@ -1,6 +1,5 @@
 package dev.bloomguard.spring.autoconfigure;
 
-import dev.bloomguard.KeySource;
 import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.spring.internal.access.DataAccess;
 import dev.bloomguard.spring.internal.access.Frameworks;
@@ -14,11 +13,7 @@ import dev.bloomguard.spring.internal.registry.DisabledGuards;
 import dev.bloomguard.spring.internal.registry.GuardCatalog;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import dev.bloomguard.spring.internal.registry.WarmUp;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
-import java.util.stream.Stream;
-import javax.sql.DataSource;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -34,6 +29,7 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.DependsOn;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Role;
@@ -74,19 +70,26 @@ public final class BloomGuardAutoConfiguration {
     static class Enabled {
 
         @Bean(REGISTRY)
+        @DependsOn("bloomGuardShutdownOrder")
         GuardRegistry bloomGuards(
                 BloomGuardProperties properties,
                 GuardedMethods methods,
                 ObjectProvider<DataAccess> dataAccess,
+                SharingChoice sharing,
                 ConfigurableListableBeanFactory beans) {
-            // Guards close before what they read from and share through.
-            Stream.<Class<?>>of(DataSource.class, KeySource.class, SharingChoice.redissonType())
-                    .filter(Objects::nonNull)
-                    .flatMap(type -> Arrays.stream(beans.getBeanNamesForType(type, false, false)))
-                    .forEach(name -> beans.registerDependentBean(name, REGISTRY));
             Frameworks frameworks = new Frameworks(dataAccess.orderedStream().toList());
-            return new GuardRegistry(
-                    new GuardCatalog(new ConfiguredGuards(properties, beans, frameworks), methods, frameworks));
+            return new GuardRegistry(new GuardCatalog(
+                    new ConfiguredGuards(properties, beans, frameworks, sharing), methods, frameworks));
+        }
+
+        @Bean
+        SharingChoice bloomGuardSharingChoice(BloomGuardProperties properties, ConfigurableListableBeanFactory beans) {
+            return new SharingChoice(properties, beans);
+        }
+
+        @Bean
+        ShutdownOrder bloomGuardShutdownOrder(ConfigurableListableBeanFactory beans, SharingChoice sharing) {
+            return new ShutdownOrder(beans, REGISTRY, sharing::usesRedis);
         }
 
         @Bean

@@ -30,7 +30,11 @@ final class ConfiguredGuards implements GuardFactory {
     private final SharingChoice sharing;
     private final Frameworks frameworks;
 
-    ConfiguredGuards(BloomGuardProperties properties, ConfigurableListableBeanFactory beans, Frameworks frameworks) {
+    ConfiguredGuards(
+            BloomGuardProperties properties,
+            ConfigurableListableBeanFactory beans,
+            Frameworks frameworks,
+            SharingChoice sharing) {
         GuardProperties defaults = properties.defaults();
         if (Stream.of(
                         defaults.query(),
@@ -45,7 +49,7 @@ final class ConfiguredGuards implements GuardFactory {
         this.properties = properties;
         this.sources = new GuardSources(beans, frameworks);
         this.frameworks = frameworks;
-        this.sharing = new SharingChoice(properties, beans);
+        this.sharing = sharing;
     }
 
     @Override

@@ -37,7 +37,8 @@ record GuardSources(ListableBeanFactory beans, Frameworks frameworks) {
         DataSource scanned;
         if (query.isPresent()) {
             scanned = dataSource(settings, entity);
-            keys = new JdbcKeySource(settings.name(), scanned, query.get(), settings.keyFormat());
+            JdbcKeySource rows = new JdbcKeySource(settings.name(), scanned, query.get(), settings.keyFormat());
+            keys = settings.text(GuardProperties::dataSource).isPresent() ? rows.onNamedDataSource() : rows;
         } else if (entity != null) {
             DataSource named = ownDataSource(settings);
             keys = entity.source(settings.keyFormat(), named);

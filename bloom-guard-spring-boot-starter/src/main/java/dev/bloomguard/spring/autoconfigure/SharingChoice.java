@@ -12,12 +12,9 @@ import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.util.ClassUtils;
 
 /** Turns a guard's {@code sharing} property into the engine's setting. */
 final class SharingChoice {
-
-    private static final String REDISSON = "org.redisson.api.RedissonClient";
 
     /** Databases that no second process can open. */
     private static final Pattern EMBEDDED = Pattern.compile(
@@ -33,10 +30,8 @@ final class SharingChoice {
         this.beans = beans;
     }
 
-    /** The type of Redisson's client, if that is on the classpath. */
-    static @Nullable Class<?> redissonType() {
-        ClassLoader loader = SharingChoice.class.getClassLoader();
-        return ClassUtils.isPresent(REDISSON, loader) ? ClassUtils.resolveClassName(REDISSON, loader) : null;
+    synchronized boolean usesRedis() {
+        return redis != null;
     }
 
     /** Empty for a guard whose instance is the only one that writes. */

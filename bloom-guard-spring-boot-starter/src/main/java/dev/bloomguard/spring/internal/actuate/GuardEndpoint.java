@@ -50,7 +50,7 @@ public class GuardEndpoint {
 
     private final BloomGuards guards;
 
-    GuardEndpoint(BloomGuards guards) {
+    public GuardEndpoint(BloomGuards guards) {
         this.guards = guards;
     }
 

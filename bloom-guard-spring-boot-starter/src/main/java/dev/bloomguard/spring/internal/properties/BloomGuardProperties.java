@@ -4,6 +4,7 @@ import dev.bloomguard.sharing.WhenCutOff;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.boot.context.properties.bind.DefaultValue;
@@ -40,19 +41,16 @@ public record BloomGuardProperties(
     }
 
     /**
-     * Settings for sharing through Redis.
+     * Settings for sharing through Redis. What is not set is null.
      *
      * @param keyPrefix Start of the names of the Redis keys.
      * @param lease How long an answer from Redis backs rejections. A writing transaction waits this long.
-     * @param giveUp How long guards stay open for an instance that has gone silent.
+     * @param giveUp How long guards doubt their filters for an instance that has gone silent.
      * @param whenCutOff What a write does when Redis has not acknowledged its keys.
      */
     public record Redis(
-            @DefaultValue("bloom-guard") String keyPrefix,
-            @DefaultValue("5ms") Duration lease,
-
-            @DefaultValue("30s") @DurationUnit(ChronoUnit.SECONDS)
-            Duration giveUp,
-
-            @DefaultValue("accept-writes") WhenCutOff whenCutOff) {}
+            @Nullable String keyPrefix,
+            @Nullable Duration lease,
+            @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration giveUp,
+            @Nullable WhenCutOff whenCutOff) {}
 }

@@ -27,10 +27,10 @@ public final class RedisClientBeans {
     public static Sharing sharing(ListableBeanFactory beans, BloomGuardProperties.Redis settings) {
         RedisSharing sharing = RedisSharing.through(client(beans));
         try {
-            return sharing.keyPrefix(settings.keyPrefix())
-                    .lease(settings.lease())
-                    .giveUp(settings.giveUp())
-                    .whenCutOff(settings.whenCutOff());
+            sharing = settings.keyPrefix() == null ? sharing : sharing.keyPrefix(settings.keyPrefix());
+            sharing = settings.lease() == null ? sharing : sharing.lease(settings.lease());
+            sharing = settings.giveUp() == null ? sharing : sharing.giveUp(settings.giveUp());
+            return settings.whenCutOff() == null ? sharing : sharing.whenCutOff(settings.whenCutOff());
         } catch (IllegalArgumentException invalid) {
             throw new IllegalStateException("bloom-guard.redis: " + invalid.getMessage());
         }
