@@ -1,114 +1,103 @@
 package dev.bloomguard.redis;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
-import dev.bloomguard.redis.internal.Script;
+import dev.bloomguard.redis.internal.ScriptCall;
 import dev.bloomguard.redis.internal.ScriptClient;
-import dev.bloomguard.sharing.internal.Peer;
+import dev.bloomguard.redis.internal.ScriptFailure;
+import dev.bloomguard.sharing.internal.Notice;
 import dev.bloomguard.sharing.internal.ProtocolSettings;
 import dev.bloomguard.sharing.internal.Reply;
 import dev.bloomguard.sharing.internal.Request;
+import dev.bloomguard.sharing.internal.RosterReply;
+import dev.bloomguard.sharing.internal.RosterRequest;
 import dev.bloomguard.sharing.internal.Transport;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
-import java.net.URLDecoder;
 import java.net.URLEncoder;
-import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.CompletableFuture;
 
-/** Runs each exchange as one call of exchange.lua on the primary that holds the guard's hash. */
-final class ScriptTransport implements Transport {
+/** Runs each call of the sharing protocol as one script, on the primary that holds its key. */
+record ScriptTransport(ScriptClient client, String keyPrefix) implements Transport {
 
-    private static final Script SCRIPT = new Script(load());
-
-    private final ScriptClient client;
-    private final String key;
-
-    ScriptTransport(ScriptClient client, String keyPrefix, String guardName) {
-        this.client = client;
-        // Encoded, a name can neither reach into another prefix nor act as a hash tag.
-        key = keyPrefix + ":sharing:" + URLEncoder.encode(guardName, UTF_8);
-    }
+    /** A call with more keys than this travels alone, so that the others in its round do not wait for it. */
+    private static final int MOST_PIPELINED_KEYS = 4096;
 
     @Override
-    public Reply exchange(Request request) throws IOException {
-        try {
-            return reply(
-                    client.startAll(List.of(SCRIPT.call(List.of(key), arguments(request))), ProtocolSettings.TIME_OUT)
-                            .get(0)
-                            .join());
-        } catch (CompletionException failure) {
-            throw (IOException) requireNonNull(failure.getCause());
+    public Pipeline newPipeline() {
+        return new ScriptPipeline();
+    }
+
+    /** Encoded, a name can neither reach into another prefix nor act as a hash tag. */
+    private String key(String kind, String name) {
+        return keyPrefix + ":" + kind + ":" + URLEncoder.encode(name, UTF_8);
+    }
+
+    private record Pending(ScriptCall call, CompletableFuture<List<Object>> reply) {}
+
+    private final class ScriptPipeline implements Pipeline {
+
+        private final List<Pending> small = new ArrayList<>();
+        private final List<Pending> large = new ArrayList<>();
+
+        @Override
+        public CompletableFuture<Reply> exchange(String guard, Request request) {
+            List<Pending> calls = request.hashes().length > MOST_PIPELINED_KEYS ? large : small;
+            return add(calls, SharingScripts.exchange(key("sharing", guard), request))
+                    .thenApply(SharingScripts::reply);
         }
-    }
 
-    private static Object[] arguments(Request request) {
-        ByteBuffer hashes = ByteBuffer.allocate(Long.BYTES * request.hashes().length);
-        hashes.asLongBuffer().put(request.hashes());
-        return new Object[] {
-            bytes(line(request.caller())),
-            bytes(request.server()),
-            bytes(request.epoch()),
-            bytes(request.position()),
-            bytes(request.known().stream().map(ScriptTransport::line).collect(joining())),
-            hashes.array(),
-            bytes(request.renew()),
-            bytes(request.leave()),
-            bytes(request.overlapMillis()),
-            bytes(Long.BYTES * request.terms().chunkKeys()),
-            bytes(request.terms().logBytes())
-        };
-    }
+        @Override
+        public CompletableFuture<RosterReply> list(String application, RosterRequest request) {
+            return add(small, SharingScripts.list(key("roster", application), request))
+                    .thenApply(SharingScripts::roster);
+        }
 
-    private static Reply reply(List<Object> fields) {
-        ByteBuffer packed = ByteBuffer.wrap((byte[]) fields.get(8));
-        long[] hashes = new long[packed.remaining() / Long.BYTES];
-        packed.asLongBuffer().get(hashes);
-        return new Reply(
-                text(fields.get(0)),
-                text(fields.get(1)),
-                (Long) fields.get(2),
-                (Long) fields.get(3),
-                (Long) fields.get(4),
-                (Long) fields.get(5) == 1,
-                (Long) fields.get(6) == 1,
-                text(fields.get(7)).lines().map(ScriptTransport::peer).toList(),
-                hashes);
-    }
+        @Override
+        public CompletableFuture<Notice> storeMode(String guard, Notice mode) {
+            return add(small, SharingScripts.storeMode(key("mode", guard), mode))
+                    .thenApply(fields -> SharingScripts.notice(fields.get(0)));
+        }
 
-    private static String line(Peer peer) {
-        return peer.id() + (peer.promised() ? " promised " : " overdue ") + peer.until() + " " + peer.giveUpMillis()
-                + " " + peer.leaseMicros() + " " + URLEncoder.encode(peer.format(), UTF_8) + "\n";
-    }
+        private static CompletableFuture<List<Object>> add(List<Pending> calls, ScriptCall call) {
+            CompletableFuture<List<Object>> reply = new CompletableFuture<>();
+            calls.add(new Pending(call, reply));
+            return reply;
+        }
 
-    private static Peer peer(String line) {
-        String[] words = line.split(" ", -1);
-        return new Peer(
-                words[0],
-                words[1].equals("promised"),
-                Long.parseLong(words[2]),
-                Long.parseLong(words[3]),
-                Long.parseLong(words[4]),
-                URLDecoder.decode(words[5], UTF_8));
-    }
+        @Override
+        public void send() {
+            if (!small.isEmpty()) {
+                start(small);
+            }
+            large.forEach(pending -> start(List.of(pending)));
+        }
 
-    private static byte[] bytes(Object value) {
-        return value.toString().getBytes(UTF_8);
-    }
+        private void start(List<Pending> calls) {
+            try {
+                List<CompletableFuture<List<Object>>> replies =
+                        client.startAll(calls.stream().map(Pending::call).toList(), ProtocolSettings.TIME_OUT);
+                for (int i = 0; i < calls.size(); i++) {
+                    CompletableFuture<List<Object>> reply = calls.get(i).reply;
+                    var unused = replies.get(i).whenComplete((fields, thrown) -> {
+                        if (thrown == null) {
+                            reply.complete(fields);
+                        } else {
+                            reply.completeExceptionally(translate(thrown));
+                        }
+                    });
+                }
+            } catch (RuntimeException | Error thrown) {
+                // A call that never ended would keep its member from ever making another.
+                calls.forEach(pending -> pending.reply.completeExceptionally(thrown));
+            }
+        }
 
-    private static String text(Object bytes) {
-        return new String((byte[]) bytes, UTF_8);
-    }
-
-    private static String load() {
-        try (InputStream script = requireNonNull(ScriptTransport.class.getResourceAsStream("exchange.lua"))) {
-            return text(script.readAllBytes());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
+        private static Throwable translate(Throwable thrown) {
+            Throwable cause = thrown.getCause() != null ? thrown.getCause() : thrown;
+            return cause instanceof ScriptFailure failure
+                    ? new Failure(String.valueOf(failure.getMessage()), failure.kind() == ScriptFailure.Kind.REFUSED)
+                    : cause;
         }
     }
 }

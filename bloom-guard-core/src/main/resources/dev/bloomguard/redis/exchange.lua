@@ -1,7 +1,9 @@
 -- One exchange of the sharing protocol. Member.java gives the idea, Request.java and Reply.java the arguments and the
 -- answer, and docs/many-instances.md the layout. Times are milliseconds. It is safe to run twice or late.
-local LAYOUT, PROMISE, BATCH_BYTES, MOST_ENTRIES = '1', 2000, 64, 512
-local key = KEYS[1]
+--
+-- The script of release 0.1.0 runs on the same hash. It leaves the fields stamps, need, mode and careful alone, and deletes
+-- them with the rest when it starts an epoch. Cluster proxies want to see KEYS[1] spelled out in every call.
+local LAYOUT, PROMISE, BATCH_BYTES, MOST_ENTRIES, NEED = '1', 2000, 64, 512, 1000
 
 local function parse(lines)
   local members = {}
@@ -15,24 +17,19 @@ local function differ(a, b)
   return a.lease ~= b.lease or (a.format ~= '' and b.format ~= '' and a.format ~= b.format)
 end
 
+-- A notice is its time, a space and its value.
+local function later(kept, given)
+  return tonumber(string.match(given, '^%d+')) > tonumber(string.match(kept, '^%d+')) and given or kept
+end
+
 local me, caller = next(parse(ARGV[1]))
 local callerServer, callerEpoch, position, known, outbox = ARGV[2], ARGV[3], tonumber(ARGV[4]), ARGV[5], ARGV[6]
 local renew, leave = ARGV[7] == 'true', ARGV[8] == 'true'
 local overlap, chunkBytes, logBytes = tonumber(ARGV[9]), tonumber(ARGV[10]), tonumber(ARGV[11])
+local heldStamp, nextStamp, takesLease, callerMode, callerCareful = ARGV[12], ARGV[13], ARGV[14] == 'true', ARGV[15], ARGV[16]
 
--- The replication id changes with every restart and promotion, either of which may have lost writes.
-local info = redis.pcall('INFO', 'replication')
-if type(info) ~= 'string' then
-  return redis.error_reply('ERR the INFO command is refused; allow it, in an ACL with +info')
-end
-local server = string.match(info, 'master_replid:(%x+)')
-if not server or not string.find(info, 'role:master', 1, true) then
-  return redis.error_reply('ERR the server is not a primary with a replication id')
-end
-local time = redis.call('TIME')
-local now = time[1] * 1000 + math.floor(time[2] / 1000)
-
-local stored = redis.call('HMGET', key, 'layout', 'server', 'epoch', 'born', 'settled', 'log', 'members')
+local stored = redis.call('HMGET', KEYS[1], 'layout', 'server', 'epoch', 'born', 'settled', 'log', 'members',
+    'stamps', 'need', 'mode', 'careful')
 if stored[1] and stored[1] ~= LAYOUT then
   return redis.error_reply('ERR the hash of this guard has layout ' .. stored[1] .. ', and this release knows ' .. LAYOUT)
 end
@@ -41,6 +38,10 @@ local first, last, bytes, trimmedAt = string.match(stored[6] or '', '(%d+) (%d+)
 first, last, bytes, trimmedAt = tonumber(first), tonumber(last), tonumber(bytes), tonumber(trimmedAt)
 local members = parse(stored[7] or '')
 local restart = stored[2] ~= server or not (epoch and born and stored[5] and first and stored[7])
+local stamps, need = {}, tonumber(stored[9]) or 0
+for id, stamp in string.gmatch(stored[8] or '', '(%S+) (%S+)\n') do
+  stamps[id] = stamp
+end
 local changed = false
 
 for id, member in pairs(members) do
@@ -52,15 +53,30 @@ for id, member in pairs(members) do
   end
 end
 
--- A member that has left is remembered for a while, so that its late calls do not bring it back.
-local active = not (members[me] and members[me].state == 'left')
-if active then
+-- A caller that lacks the latest stamp of its id is either a late call, whose answer nobody reads, or a second process with
+-- the same id. A member that has left is remembered for a while, so that neither brings it back.
+local hasLeft = members[me] and members[me].state == 'left'
+local lacksStamp = not restart and callerEpoch == epoch and stamps[me] and stamps[me] ~= heldStamp
+    and stamps[me] ~= nextStamp
+local olderCopy = callerEpoch == epoch and not restart and position > last -- An older copy of the hash was restored.
+if (hasLeft and not (leave and stamps[me] == nextStamp)) or (lacksStamp and not olderCopy) then
+  return {'ID_TAKEN', '', '', 0, 0, 0, 0, '', '0 ', '0 ', ''}
+end
+
+-- Carefulness ends with the last member. The mode does not.
+local storedMode, storedCareful, anyMember = stored[10] or '0 ', stored[11] or '0 ', false
+for _, member in pairs(members) do
+  anyMember = anyMember or member.state ~= 'left'
+end
+local mode, careful = later(storedMode, callerMode), later(anyMember and storedCareful or '0 ', callerCareful)
+changed = changed or mode ~= storedMode or careful ~= storedCareful
+
+if not hasLeft then
   if members[me] and caller.format == '' then
     caller.format = members[me].format
   end
   -- Filters are built only once an epoch has settled. Until then, it is as good as a new one.
-  restart = restart or (everSettled and (renew or (callerEpoch ~= '' and callerEpoch ~= epoch)))
-  restart = restart or (callerEpoch == epoch and position > last) -- An older copy of the hash was restored.
+  restart = restart or olderCopy or (everSettled and (renew or (callerEpoch ~= '' and callerEpoch ~= epoch)))
   if leave and not restart and callerEpoch == epoch then
     for _, member in pairs(members) do
       restart = restart or (everSettled and member.state ~= 'left' and differ(member, caller))
@@ -72,16 +88,24 @@ end
 
 if restart then
   epoch, born, everSettled = time[1] .. '.' .. time[2] .. '-' .. me, now, false
-  first, last, bytes, trimmedAt = 0, 0, 0, 0
+  first, last, bytes, trimmedAt, stamps, need = 0, 0, 0, 0, {}, 0
   for _, member in pairs(members) do
     member.state = member.state == 'left' and 'left' or 'overdue'
   end
 end
 if callerEpoch ~= epoch then
   position = 0
+elseif nextStamp ~= heldStamp and stamps[me] ~= nextStamp then
+  stamps[me], changed = nextStamp, true
 end
 
-if active and caller.state ~= 'left' then
+-- The need for leases outlasts each exchange that takes one. It is recorded a second at a time, so a flood seldom writes.
+local lease = math.ceil(caller.lease / 1000) + 1
+if takesLease and need < now + lease then
+  need, changed = now + lease + NEED, true
+end
+
+if not hasLeft and caller.state ~= 'left' then
   local before = members[me]
   local promise = caller.state == 'promised' and caller.ends or 0
   if before and before.state == 'promised' then
@@ -105,14 +129,17 @@ if active and caller.state ~= 'left' then
   end
 end
 
-local settled, model = now - born > PROMISE, nil
-local all, listed = {}, {}
+local settled, leaseMayRun, model = now - born > PROMISE, need > now, nil
+local all, listed, stamped = {}, {}, {}
 for id, member in pairs(members) do
   local state = member.state == 'promised' and member.ends <= now and 'overdue' or member.state
   local line = string.format('%s %s %d %d %s %s\n', id, state, member.ends, member.giveUp, member.lease, member.format)
   all[#all + 1] = line
+  stamped[#stamped + 1] = stamps[id] and id .. ' ' .. stamps[id] .. '\n'
   if state ~= 'left' then
     listed[#listed + 1] = line
+    -- A promise comes with a stamp, unless it is from release 0.1.0, whose members take leases without saying so.
+    leaseMayRun = leaseMayRun or not stamps[id]
     settled = settled and state == 'promised' and not (model and differ(model, member))
     model = (model and model.format ~= '') and model or member
   end
@@ -124,28 +151,27 @@ if settled and not everSettled then
 end
 
 local function entry(number)
-  local value = redis.call('HGET', key, number)
+  local value = redis.call('HGET', KEYS[1], number)
   if not value then
-    redis.call('UNLINK', key)
+    redis.call('UNLINK', KEYS[1])
     error({err = 'ERR an entry of the log was deleted; starting anew'})
   end
-  local _, header, writtenAt, author = string.find(value, '^(%d+) (%S+) ')
-  return value, header, tonumber(writtenAt), author
+  local _, header, writtenAt = string.find(value, '^(%d+) %S+ ')
+  return value, header, tonumber(writtenAt)
 end
 
+-- Entries under the caller's own id are read too, since another process may have written them.
 local missedAt = position < first and trimmedAt or 0
 position = math.max(position, first)
 local hashes, read, stop = {}, 0, math.min(last, position + MOST_ENTRIES)
 while position < stop and read < chunkBytes do
-  local value, header, _, author = entry(position)
-  if author ~= me then
-    hashes[#hashes + 1] = string.sub(value, header + 1)
-  end
+  local value, header = entry(position)
+  hashes[#hashes + 1] = string.sub(value, header + 1)
   position, read = position + 1, read + #value - header
 end
 local unread = position < last
 
-local append = active and outbox ~= ''
+local append = not hasLeft and outbox ~= ''
 if restart or changed or append then
   local oldFirst = first
   bytes = bytes + (append and #outbox + BATCH_BYTES or 0)
@@ -164,15 +190,17 @@ if restart or changed or append then
   end
   -- A script is not rolled back, so one command writes all that matters, and is the one that a full server refuses.
   if restart then
-    redis.call('UNLINK', key)
+    redis.call('UNLINK', KEYS[1])
   end
-  redis.call('HSET', key, 'layout', LAYOUT, 'server', server, 'epoch', epoch, 'born', string.format('%d', born),
+  redis.call('HSET', KEYS[1], 'layout', LAYOUT, 'server', server, 'epoch', epoch, 'born', string.format('%d', born),
       'settled', everSettled and '1' or '0', 'log', string.format('%d %d %d %d', first, last, bytes, trimmedAt),
-      'members', table.concat(all), unpack(fields))
+      'members', table.concat(all), 'stamps', table.concat(stamped), 'need', string.format('%d', need), 'mode', mode,
+      'careful', careful, unpack(fields))
   for number = oldFirst, first - 1 do
-    redis.call('HDEL', key, number)
+    redis.call('HDEL', KEYS[1], number)
   end
 end
 
-return {server, epoch, now, position, missedAt, unread and 1 or 0, settled and 1 or 0, table.concat(listed),
+local outcome = not settled and 'UNSETTLED' or (append and not leaseMayRun) and 'SETTLED_WITH_NO_LEASE' or 'SETTLED'
+return {outcome, server, epoch, now, position, missedAt, unread and 1 or 0, table.concat(listed), mode, careful,
     table.concat(hashes)}

@@ -17,6 +17,7 @@ import java.util.logging.Handler;
 import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
+import java.util.stream.LongStream;
 import org.awaitility.core.ConditionFactory;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
@@ -103,10 +104,12 @@ final class Fleet implements AutoCloseable {
         return keys.incrementAndGet();
     }
 
-    /** Commits a row and looks it up everywhere at once. An absent key comes first, so that a lease is running. */
+    /** Commits a row and looks it up everywhere at once. At times a flood comes first, so that a lease is running. */
     long write(BloomGuard writer) {
         long key = newKey();
-        guards.forEach(guard -> guard.mightExist(-key));
+        if (key % 400 < 200) {
+            guards.forEach(guard -> LongStream.range(0, 20).forEach(i -> guard.mightExist(-key)));
+        }
         writer.add(key);
         commit(key);
         return key;

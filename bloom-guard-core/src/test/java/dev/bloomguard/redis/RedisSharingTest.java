@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.bloomguard.BloomGuard;
-import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.testservers.RedisServer;
@@ -58,7 +58,7 @@ class RedisSharingTest {
         fleet.awaitProtection();
 
         // The rows never reach the table, so that only sharing can bring the keys.
-        try (Write write = ((GuardAccess) writer).write()) {
+        try (Write write = ((GuardParts) writer).writes().begin()) {
             LongStream.rangeClosed(1, 1_000_000).forEach(write::add);
             Write.shareAll(List.of(write));
         }
@@ -97,38 +97,55 @@ class RedisSharingTest {
     }
 
     @Test
-    void aClosedGuardLeavesWithItsThreadAndALaterWriteJoinsAgain() {
+    void aClosedGuardLeavesAndALaterWriteJoinsAgain() {
         BloomGuard reader = fleet.start(config());
         BloomGuard leaver = fleet.start(fleet.sharing(config()), builder -> builder.overlap(Duration.ofSeconds(1)));
         fleet.awaitProtection();
         fleet.guards.remove(leaver);
-        assertThat(sharingThreads()).isEqualTo(2);
 
         leaver.close();
-        eventually().until(() -> sharingThreads() == 1);
-        assertThat(redis.cli("HGET", KEY, "members")).containsOnlyOnce(" left ");
+        eventually().until(() -> membersThatLeft() == 1);
 
         long key = fleet.write(leaver);
-        eventually().until(() -> sharingThreads() == 1);
+        eventually().until(() -> membersThatLeft() == 2);
         fleet.assertHealed();
         assertThat(reader.mightExist(key)).isTrue();
+    }
 
-        reader.close();
-        eventually().until(() -> sharingThreads() == 0);
+    private long membersThatLeft() {
+        return redis.cli("HGET", KEY, "members")
+                .lines()
+                .filter(line -> line.contains(" left "))
+                .count();
     }
 
     @Test
-    void anInterruptedWriterStillWaitsAndKeepsItsInterrupt() {
-        RedisSharing sharing = fleet.sharing(config()).lease(Duration.ofMillis(200));
+    void aWriterWaitsForTheLeaseOnlyDuringAFloodAndAlsoWhenInterrupted() {
+        Duration lease = Duration.ofSeconds(1);
+        RedisSharing sharing = fleet.sharing(config()).lease(lease);
         BloomGuard writer = fleet.start(sharing, builder -> builder);
-        fleet.start(sharing, builder -> builder);
-        fleet.awaitProtection();
+        BloomGuard reader = fleet.start(sharing, builder -> builder);
+        eventually().until(() -> writer.status().rejecting() && reader.status().rejecting());
 
+        // Checking a key before inserting it is no flood.
+        for (int i = 0; i < 20; i++) {
+            long key = fleet.newKey();
+            writer.mightExist(key);
+            writer.add(key);
+            fleet.commit(key);
+        }
+        Duration calm = writer.status().writerWaitTime();
+        assertThat(calm).isLessThan(lease.multipliedBy(10));
+
+        eventually().until(() -> {
+            LongStream.range(1, 100).forEach(key -> reader.mightExist(-key));
+            return !redis.cli("HGET", KEY, "need").equals("0");
+        });
         Thread.currentThread().interrupt();
         fleet.write(writer);
 
         assertThat(Thread.interrupted()).isTrue();
-        assertThat(writer.status().writerWaitTime()).isGreaterThanOrEqualTo(Duration.ofMillis(200));
+        assertThat(writer.status().writerWaitTime().minus(calm)).isGreaterThan(lease.dividedBy(2));
         fleet.assertHealed();
     }
 
@@ -163,10 +180,14 @@ class RedisSharingTest {
 
         assertThat(redis.cli("KEYS", "*")).isEqualTo(key);
         assertThat(redis.cli("HKEYS", key).lines())
-                .containsExactlyInAnyOrder("layout", "server", "epoch", "born", "settled", "log", "members", "0");
+                .containsExactlyInAnyOrder(
+                        "layout", "server", "epoch", "born", "settled", "log", "members", "0", "stamps", "need", "mode",
+                        "careful");
         assertThat(redis.cli("HMGET", key, "layout", "server", "epoch", "born", "settled", "log", "members"))
                 .matches("1\n[0-9a-f]{40}\n\\d{10}\\.\\d+-" + id + "\n\\d{13}\n1\n0 1 72 0\n" + id
                         + " promised \\d{13} 30000 5000 exact\\s*");
+        assertThat(redis.cli("HMGET", key, "stamps", "need", "mode", "careful"))
+                .matches(id + " [0-9a-z]+\n\n0\n0 \n0\\s*");
         String hashAsHex = """
                 local entry = redis.call('HGET', KEYS[1], '0')
                 return entry:sub(1, -9) .. entry:sub(-8):gsub('.', function(c) return ('%02x'):format(c:byte()) end)
@@ -199,11 +220,5 @@ class RedisSharingTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> sharing.keyPrefix(" : "))
                 .withMessageContaining("key prefix must not be blank");
-    }
-
-    private static long sharingThreads() {
-        return Thread.getAllStackTraces().keySet().stream()
-                .filter(thread -> thread.getName().equals("bloom-guard-sharing-users"))
-                .count();
     }
 }

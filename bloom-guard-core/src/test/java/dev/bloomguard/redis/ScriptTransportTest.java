@@ -2,10 +2,16 @@ package dev.bloomguard.redis;
 
 import dev.bloomguard.redis.internal.RedissonScriptClient;
 import dev.bloomguard.sharing.internal.ExchangeContract;
+import dev.bloomguard.sharing.internal.RosterContract;
+import dev.bloomguard.sharing.internal.RosterReply;
+import dev.bloomguard.sharing.internal.RosterRequest;
+import dev.bloomguard.sharing.internal.Server;
 import dev.bloomguard.sharing.internal.Transport;
 import dev.bloomguard.testservers.RedisServer;
 import dev.bloomguard.testservers.RedisServer.Flavor;
-import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
@@ -21,9 +27,9 @@ class ScriptTransportTest {
             local fields = redis.call('HGETALL', KEYS[1])
             for i = 1, #fields, 2 do
               local name, value = fields[i], fields[i + 1]
-              if name == 'members' then
+              if name == 'members' or name == 'instances' then
                 value = string.gsub(value, '(%S+ %a+ )(%d+)([^\\n]*)', function(a, t, b) return a .. older(t) .. b end)
-              elseif name == 'born' or tonumber(name) then
+              elseif name == 'born' or (name == 'need' and value ~= '0') or (tonumber(name) and #name < 40) then
                 value = string.gsub(value, '^%d+', older)
               end
               redis.call('HSET', KEYS[1], name, value)
@@ -64,7 +70,7 @@ class ScriptTransportTest {
         }
     }
 
-    abstract static class OnAServer extends ExchangeContract {
+    abstract static class OnAServer extends ExchangeContract implements RosterContract {
 
         private final Flavor flavor;
 
@@ -83,35 +89,46 @@ class ScriptTransportTest {
             flush();
         }
 
-        /** Retries a time-out of a slow machine, which is safe because an exchange may always run twice. */
         @Override
-        protected Transport server() {
-            Transport script = new ScriptTransport(new RedissonScriptClient(client), "test", "users");
-            return request -> {
-                for (int attempt = 1; ; attempt++) {
-                    try {
-                        return script.exchange(request);
-                    } catch (IOException failure) {
-                        if (attempt == 20 || !failure.getMessage().contains("did not answer")) {
-                            throw failure;
-                        }
+        protected Server server() {
+            return request -> call(pipeline -> pipeline.exchange("users", request));
+        }
+
+        @Override
+        public RosterReply list(RosterRequest request) {
+            return call(pipeline -> pipeline.list("shop", request));
+        }
+
+        /** Retries a time-out of a slow machine, which is safe because a call may always run twice. */
+        private static <R> R call(Function<Transport.Pipeline, CompletableFuture<R>> call) {
+            for (int attempt = 1; ; attempt++) {
+                Transport.Pipeline pipeline =
+                        new ScriptTransport(new RedissonScriptClient(client), "test").newPipeline();
+                CompletableFuture<R> reply = call.apply(pipeline);
+                pipeline.send();
+                try {
+                    return reply.join();
+                } catch (CompletionException failure) {
+                    if (attempt == 20 || !failure.getMessage().contains("did not answer")) {
+                        throw (RuntimeException) failure.getCause();
                     }
                 }
-            };
+            }
         }
 
         @Override
-        protected void age(long millis) {
+        public void age(long millis) {
             redis.cli("EVAL", AGE, "1", KEY, Long.toString(millis));
+            redis.cli("EVAL", AGE, "1", "test:roster:shop", Long.toString(millis));
         }
 
         @Override
-        protected void flush() {
+        public void flush() {
             redis.cli("FLUSHALL");
         }
 
         @Override
-        protected void promote() {
+        public void promote() {
             redis.cli("DEBUG", "CHANGE-REPL-ID");
         }
 

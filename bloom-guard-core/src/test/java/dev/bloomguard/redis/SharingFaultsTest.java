@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.bloomguard.BloomGuard;
-import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.sharing.WhenCutOff;
 import dev.bloomguard.sharing.WriteRefusedException;
@@ -72,7 +72,7 @@ class SharingFaultsTest {
     }
 
     @Test
-    void readsAndWritesGoOnWhileRedisIsOutOfMemoryOrRefusesInfo() {
+    void readsAndWritesGoOnWhileRedisIsOutOfMemoryOrRefusesInfoOrTime() {
         startTwo();
         fleet.startTraffic();
 
@@ -83,7 +83,10 @@ class SharingFaultsTest {
 
         redis.cli("ACL", "SETUSER", "default", "-info");
         assertOutage("the INFO command is refused; allow it, in an ACL with +info", Duration.ofSeconds(1));
-        redis.cli("ACL", "SETUSER", "default", "+info");
+        redis.cli("ACL", "SETUSER", "default", "+info", "-time");
+        fleet.awaitReason("the TIME command is refused");
+        assertThat(fleet.guards.get(0).status().reason()).endsWith("use sharing: database");
+        redis.cli("ACL", "SETUSER", "default", "+time");
         fleet.assertHealed();
     }
 
@@ -105,7 +108,7 @@ class SharingFaultsTest {
         fleet.write(fleet.guards.get(1));
         long key = fleet.newKey();
 
-        try (Write write = ((GuardAccess) fleet.guards.get(0)).write()) {
+        try (Write write = ((GuardParts) fleet.guards.get(0)).writes().begin()) {
             write.add(key);
             redis.kill();
             Write.shareAll(List.of(write));
@@ -146,23 +149,5 @@ class SharingFaultsTest {
         fleet.awaitProtection();
         fleet.write(guard);
         fleet.assertHealed();
-    }
-
-    @Test
-    void theDocumentedAclIsEnough() {
-        String rules = "ACL SETUSER guard on >secret ~bloom-guard:* +ping +eval +evalsha +script|load +info +time"
-                + " +hget +hmget +hset +hdel +unlink";
-        assertThat(redis.cli(rules.split(" ", -1))).isEqualTo("OK");
-        for (int i = 0; i < 2; i++) {
-            fleet.start(
-                    fleet.sharing(config().setUsername("guard").setPassword("secret")),
-                    builder -> builder.overlap(Duration.ofSeconds(1)));
-        }
-        fleet.awaitProtection();
-        fleet.write(fleet.guards.get(0));
-
-        eventually().until(() -> redis.cli("HEXISTS", KEY, "0").equals("0"));
-        fleet.assertHealed();
-        assertThat(redis.cli("ACL", "LOG")).doesNotContain("lua");
     }
 }

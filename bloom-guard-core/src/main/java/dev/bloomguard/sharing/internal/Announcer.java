@@ -26,7 +26,7 @@ public interface Announcer {
 
     /** Sets the mode of every instance, later ones too, or with null clears it. The result completes when it is stored. */
     default CompletableFuture<Void> announceMode(@Nullable String mode) {
-        return CompletableFuture.failedFuture(new IllegalStateException(
+        return CompletableFuture.failedFuture(new UnsupportedOperationException(
                 "The guard does not share through Redis, so it cannot reach other instances. Switch each of them."));
     }
 

@@ -1,195 +1,192 @@
 package dev.bloomguard.sharing.internal;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
-import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.bloomguard.sharing.internal.PendingDelivery.Fate;
+import dev.bloomguard.sharing.internal.Reply.Outcome;
+import java.util.List;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /*
  * The protocol, as one instance runs it for one guard. It never waits and does no I/O; one lock must cover all calls.
  *
- * Every instance has its own filter, and the server holds a log of new keys and the list of members. Two leases (Gray
- * and Cheriton, "Leases", 1989) keep a reader from rejecting a committed row:
+ * Every instance has its own filter, and the server holds a log of new keys and the list of members. Two kinds of lease
+ * (Gray and Cheriton, "Leases", 1989) keep a reader from rejecting a committed row:
  *
- *  - A reader rejects only on the word of a settled exchange that began at most one lease before its call, and a writer
- *    waits one lease between delivery and commit. So that exchange ran after the delivery.
+ *  - A reader rejects only on the word of a settled exchange that began after its call. In a flood that would be slow, so
+ *    the member asks for a lease, and then an exchange also serves the calls of the next few milliseconds. The server
+ *    records that need and tells writers, who wait one lease between delivery and commit. Either way, the reader's
+ *    exchange ran after the delivery. Members of release 0.1.0 always take a lease, so beside one every writer waits.
  *  - A member promises "I commit nothing unannounced until this time". A writer that cannot deliver waits for the
  *    promise to run out. Its member is then overdue and no exchange is settled, until it promises again, which it does
- *    only together with the last of its outbox.
+ *    only together with the last of its outbox. A promise never reaches past the time for which the roster rules out
+ *    writes by instances that lack the guard, so those unsettle the members in the same way.
  *
  * Whenever the log may lack a key, the server starts a new epoch: members send their recent keys again, and scan once
- * all have done so. The price is a round trip and a lease for every writing transaction, and that any doubt about one
- * member opens the guards of all. The server's rules are in exchange.lua.
+ * all have done so. The price is a round trip for every writing transaction, and that any doubt about one member puts the
+ * guards of all in doubt. The server's rules are in exchange.lua.
  */
 final class Member {
 
-    static final long NEVER = Long.MAX_VALUE;
-    static final long PROMISE = ProtocolSettings.PROMISE.toNanos();
-    static final long JOIN = SECONDS.toNanos(5);
-    static final long CLOSE = SECONDS.toNanos(2);
-    private static final long HEARTBEAT = MILLISECONDS.toNanos(500);
-    private static final long RETRY = MILLISECONDS.toNanos(250);
-    private static final long UNSETTLED_HEARTBEAT = MILLISECONDS.toNanos(125);
-
     final ReadLease reader;
+    final NoticeBoard notices;
+
     private final Learner learner;
-    private final ProtocolSettings terms;
+    private final ProtocolSettings settings;
     private final LongSupplier clock;
-    private final Supplier<String> ids;
-    private final Outbox outbox;
+    private final long lease;
     private final long overlap;
 
-    private String id;
+    private final Identity identity;
+    private final Contact contact = new Contact();
+    private final Promise promise = new Promise();
+    private final Renewal renewal = new Renewal();
+    private final Departure departure = new Departure();
+    private final Outbox outbox;
+
     private String format;
-    private long joinBy;
-    private boolean joined;
-
-    private Reply last = Reply.NONE;
-    private long startedAt;
-    private long answeredAt;
-    private long pausedUntil;
-    private boolean inFlight;
-    private boolean failed;
-    private boolean epochIsNew;
-    private @Nullable String fault;
-    private long longestLease;
-
-    private long promisedAt;
-    private long promisedUntil;
-    private long promisedElsewhereUntil;
-    private boolean justPromised;
-
-    /** When the rows of all keys that could not be sent are committed. Until it has asked for scans, no promise. */
-    private long lossEndsAt = NEVER;
-
-    private long renewalAskedAt = NEVER;
-    private long leaveAt = NEVER;
-    private long stopAt = NEVER;
-    private boolean leaveSent;
+    private Coverage coverage;
+    private boolean lastRequestPromised;
+    private boolean lastRequestTookLease;
 
     /** The clock gives nanoseconds, from zero or later. */
-    Member(Learner learner, ProtocolSettings terms, LongSupplier clock, Supplier<String> ids) {
+    Member(Learner learner, ProtocolSettings settings, Coverage coverage, LongSupplier clock, Supplier<String> ids) {
         this.learner = learner;
-        this.terms = terms;
+        this.settings = settings;
+        this.coverage = coverage;
         this.clock = clock;
-        this.ids = ids;
-        reader = new ReadLease(learner, terms);
-        outbox = new Outbox(terms);
+        lease = settings.lease().toNanos();
         overlap = learner.overlap().toNanos();
-        longestLease = terms.lease().toNanos();
-        id = ids.get();
         format = learner.formatId();
-        joinBy = clock.getAsLong() + JOIN;
-    }
-
-    /** The least that another clock advances while this one advances by so much. */
-    static long shortened(long nanos) {
-        return nanos - nanos / 100;
+        reader = new ReadLease(learner, settings);
+        notices = new NoticeBoard(learner, contact);
+        identity = new Identity(ids, clock.getAsLong());
+        outbox = new Outbox(settings);
     }
 
     /** When to begin the next exchange, given whether a would-be rejection has asked for one. */
     long nextExchangeAt(boolean wanted) {
-        long now = clock.getAsLong();
-        boolean urgent = !joined
-                || failed
-                || last.unread()
-                || !outbox.isEmpty()
-                || renewalIsDue(now)
-                || !format.equals(learner.formatId())
-                || (mayPromise() && (now >= leaveAt || (isOverdue() && !justPromised)));
-        long pause = wanted ? terms.lease().toNanos() / 2 : last.settled() ? HEARTBEAT : UNSETTLED_HEARTBEAT;
-        return urgent ? pausedUntil : Math.max(pausedUntil, startedAt + pause);
+        if (hasSomethingToSettle(clock.getAsLong())) {
+            return contact.pausedUntil();
+        }
+        long period = contact.last().settled() ? Timing.HEARTBEAT : Timing.UNSETTLED_HEARTBEAT;
+        long due = Timing.nextBeat(contact.startedAt(), period);
+        if (wanted) {
+            // Asking at half the lease brings the next grant before this one ends, so a flood does not wait.
+            due = Math.min(due, contact.startedAt() + (lastRequestTookLease ? lease / 2 : 0));
+        }
+        return Math.max(contact.pausedUntil(), due);
     }
 
-    Request beginExchange() {
+    private boolean hasSomethingToSettle(long now) {
+        return !isInTouch()
+                || contact.last().unread()
+                || !outbox.isEmpty()
+                || renewal.isDue(now)
+                || notices.hasNews()
+                || !format.equals(learner.formatId())
+                || (mayLeave() && departure.isTimeToLeave(now))
+                || (mayPromise(now) && isOverdue() && !lastRequestPromised);
+    }
+
+    Request beginExchange(boolean takeLease) {
         long now = clock.getAsLong();
         outbox.forgetBefore(now - overlap);
         long[] chunk = outbox.nextChunk();
         noticeFormat();
-        boolean complete = mayPromise() && outbox.holdsOnly(chunk);
-        boolean leave = complete && now >= leaveAt;
-        justPromised = complete && !leave && (isOverdue() || fault != null || now - promisedAt >= HEARTBEAT);
-        long until = 0;
-        if (justPromised) {
-            // It binds from now, whether or not it arrives. On the server's clock, it ends no later than on this one.
-            promisedAt = now;
-            promisedUntil = now + PROMISE;
-            until = last.now() + NANOSECONDS.toMillis(shortened(promisedUntil - answeredAt));
+        boolean sendsAll = outbox.holdsOnly(chunk);
+        boolean leaves = sendsAll && mayLeave() && departure.isTimeToLeave(now);
+        boolean promises = sendsAll
+                && !leaves
+                && mayPromise(now)
+                && (isOverdue() || contact.fault(now) != null || promise.isDueForRenewal(now));
+        long promisedUntil = 0;
+        if (promises) {
+            long end = Math.min(now + Timing.PROMISE, coveredUntil());
+            promise.make(now, end);
+            promisedUntil = contact.serverTimeAt(end);
         }
-        leaveSent |= leave;
-        startedAt = now;
-        inFlight = true;
+        if (leaves) {
+            departure.noteAsked();
+        }
+        lastRequestPromised = promises;
+        lastRequestTookLease = takeLease;
+        contact.begin(now);
+        Reply last = contact.last();
+        long leaseMicros = NANOSECONDS.toMicros(lease + 999);
         return new Request(
-                self(justPromised, until),
+                new Peer(
+                        identity.id(),
+                        promises,
+                        promisedUntil,
+                        settings.giveUp().toMillis(),
+                        leaseMicros,
+                        namedFormat()),
+                identity.claim(promises || leaves || chunk.length > 0, now),
                 last.server(),
                 last.epoch(),
                 last.position(),
                 last.members(),
                 chunk,
-                renewalIsDue(now),
-                leave,
+                renewal.isDue(now),
+                leaves,
+                takeLease,
+                notices.toSend(now),
                 NANOSECONDS.toMillis(overlap) + 1,
-                terms);
+                settings);
     }
 
     /** The learner must have been given the reply's keys. */
     void succeed(Request request, Reply reply) {
         long now = clock.getAsLong();
-        if (!reply.server().equals(last.server())) {
-            // Others may still be reading from the old server, and trust the promise made there.
-            promisedElsewhereUntil = promisedUntil;
+        if (reply.outcome() == Outcome.ID_TAKEN) {
+            contact.discard();
+            reader.suspend();
+            takeNewId(now);
+            return;
+        }
+        if (!reply.server().equals(contact.last().server())) {
+            promise.noticeNewServer();
         }
         if (request.renew()) {
-            lossEndsAt = lossEndsAt <= startedAt ? NEVER : lossEndsAt;
-            renewalAskedAt = renewalAskedAt < startedAt ? NEVER : renewalAskedAt;
+            renewal.succeed(contact.startedAt());
         }
-        boolean newEpoch = !reply.epoch().equals(last.epoch());
-        if (newEpoch) {
-            reader.startGeneration();
-            long forgottenAt = outbox.sendAgain();
-            if (forgottenAt > now - overlap) {
-                lose(forgottenAt);
-            }
+        if (!reply.epoch().equals(contact.last().epoch())) {
+            enterNewEpoch(now);
         }
-        outbox.acknowledge(request.hashes(), now, promisedElsewhereUntil);
-        // A server that loses the hash at once, as under eviction, must not be sent the same keys in a tight loop.
-        pausedUntil = newEpoch && epochIsNew ? now + UNSETTLED_HEARTBEAT : now;
-        epochIsNew = newEpoch;
-        last = reply;
-        answeredAt = now;
-        inFlight = false;
-        failed = false;
-        joined = request.caller().id().equals(id);
-        if (justPromised || request.hashes().length > 0) {
-            // A server that is out of memory still answers exchanges that write nothing.
-            fault = null;
+        identity.succeed(request);
+        contact.succeed(reply, wasStored(request, reply), now);
+        long onOldServer = promise.untilOnOldServer();
+        boolean leaseMayRun = reply.outcome() != Outcome.SETTLED_WITH_NO_LEASE || now < onOldServer + lease;
+        outbox.acknowledge(request.hashes(), delivery -> delivery.acknowledge(now, onOldServer, leaseMayRun));
+        notices.hear(reply);
+        boolean formatWasSent = request.caller().format().equals(namedFormat());
+        boolean settled = reply.settled() && formatWasSent && !renewal.isAskedFor() && now < coveredUntil();
+        reader.read(request, reply, settled, contact.startedAt(), now);
+    }
+
+    private void enterNewEpoch(long now) {
+        reader.startGeneration();
+        long forgottenAt = outbox.sendAgain();
+        if (forgottenAt > now - overlap) {
+            renewal.loseKeysUntil(forgottenAt + overlap);
         }
-        // A member with a longer lease may be rejecting on the word of an exchange from before this one joined.
-        longestLease = terms.lease().toNanos();
-        reply.members().forEach(peer -> longestLease = Math.max(longestLease, 1000 * peer.leaseMicros()));
-        boolean formatWasSent = request.caller().format().equals(self(false, 0).format());
-        reader.read(reply, reply.settled() && formatWasSent && renewalAskedAt == NEVER, startedAt, now);
+    }
+
+    /** The server stores a promise, keys, and the time of an overdue member's call. */
+    private static boolean wasStored(Request request, Reply reply) {
+        String id = request.caller().id();
+        return request.claim().replacesStamp()
+                || reply.members().stream().anyMatch(peer -> peer.id().equals(id) && peer.until() == reply.now());
     }
 
     void fail(String cause) {
-        inFlight = false;
-        failed = true;
-        fault = cause;
-        pausedUntil = clock.getAsLong() + RETRY;
+        contact.fail(cause, clock.getAsLong());
         reader.suspend();
-    }
-
-    /** Whether the last exchange failed, or this one hangs. */
-    boolean isCutOff() {
-        return failed || (inFlight && clock.getAsLong() - startedAt > PROMISE);
-    }
-
-    boolean hasJoined() {
-        return joined;
     }
 
     /** Starts a generation if the learner has named its format: what settled without it says nothing about it. */
@@ -201,129 +198,193 @@ final class Member {
         }
     }
 
-    PendingDelivery enqueue(long[] hashes) {
+    void hearRoster(Coverage latest) {
+        if (isClosed()) {
+            return;
+        }
+        coverage = latest;
+        if (latest.missedWrites()) {
+            askForRenewal();
+        }
+    }
+
+    void askForRenewal() {
+        renewal.ask(clock.getAsLong());
+        reader.startGeneration();
+    }
+
+    /** Queues the keys of one write. The arrays must not change afterwards. */
+    PendingDelivery enqueue(List<long[]> parts) {
         long now = clock.getAsLong();
-        if (stopAt != NEVER) {
-            stayFor(now);
+        if (isClosed()) {
+            stayForWrite(now);
         }
         // With no promise running, delivery is still worth a try: after a long pause the others may have given up.
-        long tryUntil = fault != null || isCutOff() ? now : now + ProtocolSettings.TIME_OUT.toNanos();
-        PendingDelivery ticket =
-                new PendingDelivery(now, Math.max(Math.max(tryUntil, promisedUntil), joined ? now : joinBy));
-        if (hashes.length == 0) {
-            ticket.acknowledge(now, now);
-        } else if (!outbox.offer(hashes, ticket)) {
-            ticket.fate = Fate.DROPPED;
-            lose(now);
+        long tryUntil = contact.fault(now) != null ? now : now + ProtocolSettings.TIME_OUT.toNanos();
+        PendingDelivery delivery =
+                new PendingDelivery(now, Math.max(Math.max(tryUntil, promise.until()), identity.joinedBy(now)));
+        long keys = parts.stream().mapToLong(part -> part.length).sum();
+        if (keys == 0) {
+            delivery.acknowledge(now, now, false);
+        } else if (!outbox.offer(parts, keys, delivery)) {
+            delivery.fate = Fate.DROPPED;
+            renewal.loseKeysUntil(now + overlap);
         }
-        return ticket;
+        return delivery;
+    }
+
+    private void stayForWrite(long now) {
+        if (departure.hasAsked()) {
+            // Under the old id, a leave that arrives late would take away a member that has promised.
+            takeNewId(now);
+            contact.resume();
+        } else if (isFinished()) {
+            identity.joinAgain(now);
+            contact.resume();
+        }
+        departure.postponeUntil(now + overlap);
+    }
+
+    private void takeNewId(long now) {
+        identity.joinUnderNewId(now);
+        departure.forgetAsking();
     }
 
     /** When the write may commit. An acknowledgement can bring it forward. */
-    long commitAt(PendingDelivery ticket) {
-        return ticket.coveredAt + longestLease;
+    long commitAt(PendingDelivery delivery) {
+        if (!delivery.leaseMayRun) {
+            return delivery.coveredAt;
+        }
+        // A member with a longer lease may be rejecting on the word of an exchange from before this one joined.
+        long longestLease = lease;
+        for (Peer peer : contact.last().members()) {
+            longestLease = Math.max(longestLease, MICROSECONDS.toNanos(peer.leaseMicros()));
+        }
+        return delivery.coveredAt + longestLease;
     }
 
     /** For a member that refuses writes when cut off: why this one must fail, or null if it need not, or not yet. */
     @Nullable
-    String refusal(PendingDelivery ticket) {
+    String refusal(PendingDelivery delivery) {
         long now = clock.getAsLong();
-        boolean hopeless = (isCutOff() && now >= ticket.coveredAt)
-                || now - ticket.addedAt > terms.giveUp().toNanos();
-        return switch (ticket.fate) {
+        boolean hopeless = (contact.isCutOff(now) && now >= delivery.coveredAt)
+                || now - delivery.addedAt > settings.giveUp().toNanos();
+        String fault = contact.fault(now);
+        return switch (delivery.fate) {
             case ACKNOWLEDGED -> null;
-            case DROPPED -> "too many keys are waiting for Redis";
+            case DROPPED -> Reasons.OUTBOX_FULL;
             case QUEUED -> !hopeless ? null : fault != null ? fault : Reasons.SILENT;
         };
     }
 
-    void askForRenewal() {
-        renewalAskedAt = clock.getAsLong();
-        reader.startGeneration();
-    }
-
     void close(boolean writesAreOpen) {
         long now = clock.getAsLong();
-        stopAt = now + CLOSE;
-        leaveAt = writesAreOpen ? NEVER : now;
-        if (!writesAreOpen && lossEndsAt != NEVER) {
-            lossEndsAt = now;
+        departure.close(writesAreOpen, now);
+        // A closed guard rejects nothing, and its instance soon stops reading the roster.
+        coverage = Coverage.UNCHECKED;
+        if (!writesAreOpen) {
+            renewal.endLoss(now);
         }
     }
 
     /** Whether a closed member has nothing more to send. */
     boolean isFinished() {
-        long now = clock.getAsLong();
-        if (stopAt == NEVER || (leaveAt != NEVER && now < leaveAt)) {
-            return false;
-        }
-        boolean done = leaveAt == NEVER ? outbox.isEmpty() : leaveSent && !isListed();
-        return done || failed || now >= stopAt;
+        return isClosed()
+                && departure.isOver(clock.getAsLong(), !outbox.isEmpty(), isListed(any -> true), contact.isFailing());
     }
 
-    /** What an operator should hear of, because it lasts: the server's fault or another member's. */
+    boolean isClosed() {
+        return departure.isClosed();
+    }
+
+    boolean hasKeysToSend() {
+        return !outbox.isEmpty();
+    }
+
+    boolean hasJoined() {
+        return identity.hasJoined();
+    }
+
+    /** Whether the last exchange failed, or this one hangs. */
+    boolean isCutOff() {
+        return contact.isCutOff(clock.getAsLong());
+    }
+
+    /** Whether an exchange has begun after this time, so that a lookup of that time needs no further one. */
+    boolean hasBegunExchangeAfter(long time) {
+        return contact.startedAt() > time;
+    }
+
+    String epoch() {
+        return contact.last().epoch();
+    }
+
+    /** What an operator should hear of, because it lasts: the server's fault or another instance's. */
     @Nullable
     String trouble() {
+        long now = clock.getAsLong();
+        String fault = contact.fault(now);
         if (fault != null) {
             return fault;
         }
-        if (isCutOff()) {
-            return Reasons.SILENT;
-        }
-        if (lossEndsAt != NEVER) {
+        if (renewal.hasLostKeys()) {
             return Reasons.LOSS;
         }
-        return reader.awaitsTrimmedRows(clock.getAsLong()) ? Reasons.GAP : Reasons.lasting(last);
+        if (isKeptWaitingByRoster()) {
+            return coverage.trouble();
+        }
+        return reader.awaitsTrimmedRows(now) ? Reasons.GAP : Reasons.lasting(contact.last());
     }
 
+    boolean isKeptWaitingByRoster() {
+        return coverage.trouble() != null && clock.getAsLong() >= coveredUntil();
+    }
+
+    /** Why a filter of this generation cannot reject, or null. */
     @Nullable
     String doubt(long generation) {
-        if (reader.confirmation(generation) != null && !isCutOff()) {
+        if (reader.grant(generation) != null && !isCutOff()) {
             return null;
         }
         String trouble = trouble();
-        return trouble != null ? trouble : reader.mayScan() && last.settled() ? Reasons.STALE : Reasons.SETTLING;
-    }
-
-    /** A write after the close: stays a member for as long as that write may stay open. */
-    private void stayFor(long now) {
-        if (leaveSent || isFinished()) {
-            joined = false;
-            failed = false;
-            joinBy = now + JOIN;
+        if (trouble != null) {
+            return trouble;
         }
-        if (leaveSent) {
-            // Under the old id, a leave that arrives late would take away a member that has promised.
-            id = ids.get();
-            leaveSent = false;
-        }
-        leaveAt = now + overlap;
-        stopAt = leaveAt + CLOSE;
+        return reader.mayScan() && contact.last().settled() ? Reasons.STALE : Reasons.SETTLING;
     }
 
-    private void lose(long addedAt) {
-        lossEndsAt = Math.max(lossEndsAt == NEVER ? 0 : lossEndsAt, addedAt + overlap);
+    private boolean isInTouch() {
+        return identity.hasJoined() && !contact.isFailing();
     }
 
-    private boolean renewalIsDue(long now) {
-        return renewalAskedAt != NEVER || now >= lossEndsAt;
+    /** Leaving, like promising, tells the others that they have all of this member's keys. */
+    private boolean mayLeave() {
+        return isInTouch() && !renewal.hasLostKeys();
     }
 
-    private boolean mayPromise() {
-        return joined && !failed && lossEndsAt == NEVER;
+    private boolean mayPromise(long now) {
+        return mayLeave() && now < coveredUntil();
     }
 
-    private boolean isListed() {
-        return last.members().stream().anyMatch(peer -> peer.id().equals(id));
+    /** A reader may go on rejecting for one lease after the last moment of a promise. */
+    private long coveredUntil() {
+        return coverage.until() - lease;
     }
 
     private boolean isOverdue() {
-        return last.members().stream().noneMatch(peer -> peer.id().equals(id) && peer.promised());
+        return !isListed(Peer::promised);
     }
 
-    private Peer self(boolean promised, long until) {
-        long leaseMicros = NANOSECONDS.toMicros(terms.lease().toNanos() + 999);
-        String named = format.equals(Learner.UNKNOWN_FORMAT) ? "" : format;
-        return new Peer(id, promised, until, terms.giveUp().toMillis(), leaseMicros, named);
+    private boolean isListed(Predicate<Peer> as) {
+        for (Peer peer : contact.last().members()) {
+            if (peer.id().equals(identity.id())) {
+                return as.test(peer);
+            }
+        }
+        return false;
+    }
+
+    private String namedFormat() {
+        return format.equals(Learner.UNKNOWN_FORMAT) ? "" : format;
     }
 }

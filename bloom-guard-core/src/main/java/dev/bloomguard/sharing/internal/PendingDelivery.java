@@ -16,14 +16,18 @@ final class PendingDelivery {
     /** From this time, every exchange of another member either brings it the keys or is not settled. */
     long coveredAt;
 
+    /** Whether another member may go on rejecting, for one lease, on the word of an exchange from before that time. */
+    boolean leaseMayRun = true;
+
     PendingDelivery(long addedAt, long coveredAt) {
         this.addedAt = addedAt;
         this.coveredAt = coveredAt;
     }
 
     /** A writer that still waits counts its lease from now, since its member may have been dropped until now. */
-    void acknowledge(long now, long promisedElsewhereUntil) {
+    void acknowledge(long now, long promisedOnOldServerUntil, boolean leaseMayRun) {
         fate = Fate.ACKNOWLEDGED;
-        coveredAt = Math.max(now, Math.min(coveredAt, promisedElsewhereUntil));
+        coveredAt = Math.max(now, Math.min(coveredAt, promisedOnOldServerUntil));
+        this.leaseMayRun = leaseMayRun;
     }
 }

@@ -7,43 +7,40 @@ import org.jspecify.annotations.Nullable;
 /** The reading half of a {@link Member}: when a scan may begin, and when its filter may reject. */
 final class ReadLease {
 
-    /** The generation of a scan that began too early. Nothing confirms it. */
+    /** The generation of a scan that began too early. Redis never vouches for it. */
     static final long NO_GENERATION = -1;
 
-    /** An exchange that began at this time was settled, and left nothing unread. */
-    record Confirmation(long generation, long startedAt) {}
+    /** The word of a settled exchange that left nothing unread. It holds for every lookup that began before its end. */
+    record Grant(long generation, long endsAt) {
+
+        boolean covers(long callStart) {
+            return callStart < endsAt;
+        }
+    }
 
     private final Learner learner;
     private final long lease;
-    private volatile @Nullable Confirmation confirmation;
+    private volatile @Nullable Grant grant;
     private long generation;
     private long scanned = NO_GENERATION;
     private long scanNotBefore;
     private boolean mayScan;
 
-    ReadLease(Learner learner, ProtocolSettings terms) {
+    ReadLease(Learner learner, ProtocolSettings settings) {
         this.learner = learner;
-        this.lease = Member.shortened(terms.lease().toNanos());
+        this.lease = Timing.shortened(settings.lease().toNanos());
     }
 
-    /** The latest confirmation of that generation, or null if none is in sight. Needs no lock. */
+    /** The latest grant for that generation, or null if no exchange is likely to bring one soon. Needs no lock. */
     @Nullable
-    Confirmation confirmation(long ofGeneration) {
-        Confirmation latest = confirmation;
+    Grant grant(long ofGeneration) {
+        Grant latest = grant;
         return latest != null && latest.generation == ofGeneration ? latest : null;
     }
 
-    boolean vouches(Confirmation latest, long callStart) {
-        return callStart - latest.startedAt <= lease;
-    }
-
     long beginScan() {
-        if (!mayScan) {
-            scanned = NO_GENERATION;
-            return NO_GENERATION;
-        }
-        scanned = generation;
-        return generation;
+        scanned = mayScan ? generation : NO_GENERATION;
+        return scanned;
     }
 
     boolean mayScan() {
@@ -61,21 +58,24 @@ final class ReadLease {
     }
 
     void suspend() {
-        confirmation = null;
+        grant = null;
     }
 
-    void read(Reply reply, boolean settled, long startedAt, long now) {
+    /** An exchange that asked for no lease vouches only for the lookups that began before it did. */
+    void read(Request request, Reply reply, boolean settled, long startedAt, long now) {
         if (reply.missedAt() != 0) {
             startGeneration();
             // The rows of the missed keys may still be uncommitted, and then no scan would see them.
             long age = MILLISECONDS.toNanos(reply.now() - reply.missedAt() - 1);
-            scanNotBefore = now + learner.overlap().toNanos() - Member.shortened(age);
+            scanNotBefore = now + learner.overlap().toNanos() - Timing.shortened(age);
         }
         if (!settled || awaitsTrimmedRows(now)) {
             suspend();
         } else if (!reply.unread()) {
             mayScan = true;
-            confirmation = new Confirmation(generation, startedAt);
+            Grant before = grant;
+            long endsAt = startedAt + (request.lease() ? lease : 0);
+            grant = new Grant(generation, before == null ? endsAt : Math.max(endsAt, before.endsAt));
             if (scanned != generation) {
                 // Repeated until the scan begins, since a guard drops requests that come just ahead of another scan.
                 learner.rebuild();

@@ -1,5 +1,6 @@
 package dev.bloomguard.sharing.internal;
 
+import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Why sharing keeps a guard from rejecting, in words for an operator. */
@@ -12,8 +13,16 @@ final class Reasons {
             "this instance wrote more keys than it could keep for Redis; all instances rebuild after the overlap";
     static final String GAP =
             "keys left the log in Redis before this instance read them; it rebuilds after the overlap";
+    static final String OUTBOX_FULL = "too many keys are waiting for Redis";
+    static final String UNSHARED = "an instance of this application does not share this guard, and may write its table"
+            + " unnoticed; a rebuild follows when the last such instance has gone";
 
     private Reasons() {}
+
+    static String tooSlow(Duration lease) {
+        return "Redis answers too slowly for the lease of " + lease.toNanos() / 1e6 + " ms, because it is far away or"
+                + " this host is overloaded; a lease of more than two round trips helps";
+    }
 
     /** What unsettles the members, leaving out the moment that a join or a new epoch takes. */
     static @Nullable String lasting(Reply reply) {

@@ -13,10 +13,12 @@ import java.util.List;
  * @param hashes keys for the log
  * @param renew asks that every member scans again
  * @param leave asks to leave, which like a promise counts only in the caller's epoch
+ * @param lease says that the caller will reject on the word of this exchange for one lease, so that writers must wait
  */
 @SuppressWarnings("ArrayRecordComponent") // Boxing a million hashes would cost more than it protects.
 public record Request(
         Peer caller,
+        Claim claim,
         String server,
         String epoch,
         long position,
@@ -24,5 +26,7 @@ public record Request(
         long[] hashes,
         boolean renew,
         boolean leave,
+        boolean lease,
+        Notices notices,
         long overlapMillis,
-        ProtocolSettings terms) {}
+        ProtocolSettings settings) {}

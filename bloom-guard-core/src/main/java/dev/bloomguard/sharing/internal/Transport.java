@@ -1,14 +1,59 @@
 package dev.bloomguard.sharing.internal;
 
-import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 
-/** The way to the server that holds one guard's members and log. */
+/** The way to the server that holds the members and logs of guards. Calls of equal transports may share a pipeline. */
 public interface Transport {
 
+    Pipeline newPipeline();
+
     /**
-     * Runs one exchange atomically. One that fails may still run, later or twice.
-     *
-     * @throws IOException with a message that names the cause for an operator
+     * Calls that travel together. Each runs atomically, and one that fails may still run, later or twice. Its future
+     * completes within {@link ProtocolSettings#TIME_OUT} of the sending, on a thread that must not be blocked, and fails
+     * with a {@link Failure}.
      */
-    Reply exchange(Request request) throws IOException;
+    interface Pipeline {
+
+        CompletableFuture<Reply> exchange(String guard, Request request);
+
+        CompletableFuture<RosterReply> list(String application, RosterRequest request);
+
+        /** Keeps the later of this notice and the stored one, apart from the guard's hash, and answers with it. */
+        CompletableFuture<Notice> storeMode(String guard, Notice mode);
+
+        /** Sends the calls, and does not block. */
+        void send();
+    }
+
+    /** Why a call failed. The message names the cause for an operator. */
+    final class Failure extends RuntimeException {
+
+        private static final long serialVersionUID = 1;
+
+        private final boolean forbidden;
+
+        public Failure(String message, boolean forbidden) {
+            super(message, null, false, false);
+            this.forbidden = forbidden;
+        }
+
+        /** Anything but a failure of the transport is named by its class alone, since its message might quote a key. */
+        static Failure of(Throwable thrown) {
+            Throwable cause =
+                    thrown instanceof CompletionException && thrown.getCause() != null ? thrown.getCause() : thrown;
+            return cause instanceof Failure failure
+                    ? failure
+                    : new Failure("sharing failed with " + cause.getClass().getName(), false);
+        }
+
+        String reason() {
+            return String.valueOf(getMessage());
+        }
+
+        /** Whether the server's ACL refuses the call, so that trying again will not help. */
+        boolean isForbidden() {
+            return forbidden;
+        }
+    }
 }

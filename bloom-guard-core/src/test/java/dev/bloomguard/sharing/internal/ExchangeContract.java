@@ -1,10 +1,9 @@
 package dev.bloomguard.sharing.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatIOException;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import dev.bloomguard.sharing.internal.Reply.Outcome;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.LongStream;
@@ -16,7 +15,7 @@ public abstract class ExchangeContract {
     /** Promises and give-ups are long, so that only {@link #age} makes them run out, however slow the machine. */
     private static final long HOUR = 3_600_000;
 
-    protected abstract Transport server();
+    protected abstract Server server();
 
     /** Makes every time in the hash so much older. */
     protected abstract void age(long millis);
@@ -31,6 +30,7 @@ public abstract class ExchangeContract {
 
     protected abstract void refuseWrites(boolean refuse);
 
+    private int stampsMade;
     private final Caller a = new Caller("a");
     private final Caller b = new Caller("b");
 
@@ -49,7 +49,7 @@ public abstract class ExchangeContract {
     }
 
     @Test
-    void othersReadEveryValueOnceAndTheAuthorNever() {
+    void othersReadEveryValueOnceAndAnAuthorThatIsUpToDateNever() {
         settle();
         long[] awkward = {0, -1, Long.MIN_VALUE, 0x200A200A200A200AL};
 
@@ -69,7 +69,7 @@ public abstract class ExchangeContract {
         assertThat(b.call(9).hashes()).containsExactly(1, 2, 3, 4);
         assertThat(b.last.unread()).isTrue();
         assertThat(b.call().hashes()).containsExactly(5, 6, 7, 8);
-        assertThat(b.call().hashes()).isEmpty();
+        assertThat(b.call().hashes()).containsExactly(9);
         assertThat(b.last.unread()).isFalse();
     }
 
@@ -166,7 +166,8 @@ public abstract class ExchangeContract {
     @Test
     void aMemberBackFromAnotherEpochEndsASettledOne() {
         Reply before = settle();
-        a.last = new Reply("elsewhere", "other", 1, 0, 0, false, false, List.of(), new long[0]);
+        a.last = new Reply(
+                Outcome.UNSETTLED, "elsewhere", "other", 1, 0, 0, false, List.of(), Notices.NONE, new long[0]);
 
         assertThat(a.call().epoch()).isNotEqualTo(before.epoch());
     }
@@ -211,7 +212,7 @@ public abstract class ExchangeContract {
         String epoch = settle().epoch();
         Request late = b.request(b.last.now() + HOUR, false, false, 7);
         b.leave();
-        b.send(late);
+        assertThat(b.send(late).outcome()).isEqualTo(Outcome.ID_TAKEN);
 
         assertThat(a.call().members()).extracting(Peer::id).containsExactly("a");
         assertThat(a.last.epoch()).isEqualTo(epoch);
@@ -254,12 +255,13 @@ public abstract class ExchangeContract {
         Caller c = new Caller("c");
         c.format = "";
         c.call();
-        Request late = c.request(0, false, false);
         assertThat(c.promise().settled()).isTrue();
+        Request late = c.request(0, false, false);
 
         c.format = "number";
         assertThat(c.call().settled()).isFalse();
-        assertThat(c.send(late).settled()).isFalse();
+        c.send(late);
+        assertThat(a.call().settled()).isFalse();
     }
 
     @Test
@@ -268,7 +270,7 @@ public abstract class ExchangeContract {
         refuseWrites(true);
         try {
             assertThat(a.call().settled()).isTrue();
-            assertThatIOException()
+            assertThatExceptionOfType(Transport.Failure.class)
                     .isThrownBy(() -> server().exchange(a.request(0, false, false, 1)))
                     .withMessageContaining("OOM");
         } finally {
@@ -276,6 +278,92 @@ public abstract class ExchangeContract {
         }
         assertThat(b.call().hashes()).isEmpty();
         assertThat(b.last.settled()).isTrue();
+    }
+
+    @Test
+    void aWriterIsToldToWaitOnlyWhileAReaderNeedsALease() {
+        a.lease = 1000 * HOUR / 8;
+        b.lease = a.lease;
+        settle();
+        assertThat(a.call(1).outcome()).isEqualTo(Outcome.SETTLED_WITH_NO_LEASE);
+
+        b.takesLease = true;
+        b.call();
+        age(HOUR / 16);
+        assertThat(a.call(2).outcome()).isEqualTo(Outcome.SETTLED);
+
+        // The first need has not run out, but would before this exchange's lease does.
+        b.call();
+        age(HOUR / 16 + 2000);
+        assertThat(a.call(3).outcome()).isEqualTo(Outcome.SETTLED);
+
+        age(HOUR / 16);
+        assertThat(a.call(4).outcome()).isEqualTo(Outcome.SETTLED_WITH_NO_LEASE);
+    }
+
+    @Test
+    void aWriterIsToldToWaitBesideAMemberWithoutAStampAndWhileUnsettled() {
+        settle();
+        Caller old = new Caller("old");
+        old.stamps = false;
+        old.call();
+        assertThat(a.call(1).outcome()).isEqualTo(Outcome.UNSETTLED);
+
+        old.promise();
+        assertThat(a.call(2).outcome()).isEqualTo(Outcome.SETTLED);
+
+        old.leave();
+        assertThat(a.call(3).outcome()).isEqualTo(Outcome.SETTLED_WITH_NO_LEASE);
+    }
+
+    @Test
+    void aSecondProcessWithTheSameIdIsTurnedAwayAndChangesNothing() {
+        settle();
+        Caller twin = new Caller("a");
+        twin.last = a.last;
+        twin.stamp = a.stamp;
+        long promisedUntil = a.promise().members().get(0).until();
+
+        assertThat(twin.send(twin.request(promisedUntil + HOUR, false, false, 1))
+                        .outcome())
+                .isEqualTo(Outcome.ID_TAKEN);
+        assertThat(twin.leave().outcome()).isEqualTo(Outcome.ID_TAKEN);
+        assertThat(b.call().hashes()).isEmpty();
+        assertThat(b.last.members().get(0).until()).isEqualTo(promisedUntil);
+        assertThat(a.call().settled()).isTrue();
+    }
+
+    @Test
+    void aCallThatIsRepeatedAfterALostReplyIsNoTwin() {
+        settle();
+        Request delivery = a.request(0, false, false, 1);
+        server().exchange(delivery);
+
+        assertThat(a.send(delivery).settled()).isTrue();
+        assertThat(a.call(2).settled()).isTrue();
+    }
+
+    @Test
+    void theLaterNoticeWinsAndOutlastsAnEpoch() {
+        String epoch = settle().epoch();
+        Notices later = new Notices(new Notice(20, "OFF"), new Notice(30, "caught"));
+        a.notices = later;
+        a.call();
+        b.notices = new Notices(new Notice(10, "SHADOW"), new Notice(30, ""));
+
+        assertThat(b.call().notices()).isEqualTo(later);
+        assertThat(b.send(b.request(0, true, false)).epoch()).isNotEqualTo(epoch);
+        assertThat(b.last.notices()).isEqualTo(later);
+    }
+
+    @Test
+    void carefulnessEndsWithTheLastMemberAndTheModeDoesNot() {
+        settle();
+        a.notices = new Notices(new Notice(20, "OFF"), new Notice(30, "caught"));
+        a.leave();
+        assertThat(b.leave().notices()).isEqualTo(a.notices);
+
+        assertThat(new Caller("c").call().notices()).isEqualTo(new Notices(a.notices.mode(), Notice.NONE));
     }
 
     private Reply settle() {
@@ -293,7 +381,8 @@ public abstract class ExchangeContract {
         List<Peer> aged = r.members().stream()
                 .map(peer -> SimulatedServer.with(peer, peer.promised(), peer.until() - millis))
                 .toList();
-        return new Reply(r.server(), r.epoch(), r.now(), r.position(), 0, false, false, aged, r.hashes());
+        return new Reply(
+                r.outcome(), r.server(), r.epoch(), r.now(), r.position(), 0, false, aged, r.notices(), r.hashes());
     }
 
     private final class Caller {
@@ -301,6 +390,10 @@ public abstract class ExchangeContract {
         String format = "exact";
         long lease = 5000;
         long giveUp = HOUR;
+        boolean stamps = true;
+        boolean takesLease;
+        String stamp = "";
+        Notices notices = Notices.NONE;
         Reply last = Reply.NONE;
 
         Caller(String id) {
@@ -321,11 +414,13 @@ public abstract class ExchangeContract {
 
         /** Chunks hold four keys, and the log ten entries of one key. */
         Request request(long promise, boolean renew, boolean leave, long... hashes) {
-            ProtocolSettings terms =
+            ProtocolSettings settings =
                     new ProtocolSettings(Duration.ZERO, Duration.ZERO, 4, 0, 10 * (8 + ProtocolSettings.BATCH_BYTES));
             Peer self = new Peer(id, promise > 0, promise, giveUp, lease, format);
+            boolean stores = stamps && (promise > 0 || leave || hashes.length > 0);
             return new Request(
                     self,
+                    new Claim(stamp, stores ? "s" + stampsMade++ : stamp),
                     last.server(),
                     last.epoch(),
                     last.position(),
@@ -333,17 +428,19 @@ public abstract class ExchangeContract {
                     hashes,
                     renew,
                     leave,
+                    takesLease,
+                    notices,
                     HOUR / 4,
-                    terms);
+                    settings);
         }
 
         Reply send(Request request) {
-            try {
-                last = server().exchange(request);
-                return last;
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
+            Reply reply = server().exchange(request);
+            if (reply.outcome() != Outcome.ID_TAKEN) {
+                last = reply;
+                stamp = request.claim().next();
             }
+            return reply;
         }
     }
 }

@@ -1,89 +1,79 @@
 package dev.bloomguard.sharing.internal;
 
+import dev.bloomguard.internal.engine.SwappedFilter;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.function.LongSupplier;
 
-/** A guard whose filter is an exact set, so that no false positive hides a missed key. */
+/** A guard with the engine's real filter and swap, which also knows the committed rows that its filter lacks. */
 final class SimulatedGuard implements Learner {
 
     static final Duration OVERLAP = Duration.ofSeconds(5);
 
-    @SuppressWarnings("ArrayRecordComponent") // Never compared.
-    private record Recent(long at, long[] hashes) {}
-
     private final LongSupplier clock;
     private final int format;
-    private final Deque<Recent> recent = new ArrayDeque<>();
+    private final SwappedFilter filter;
 
-    /** The hashes of the committed rows that the filter lacks. */
-    private final Set<Long> lacking = new HashSet<>();
+    /** The hashes of the committed rows that the filter lacks, each with the time from which it could be rejected. */
+    private final Map<Long, Long> lacking = new LinkedHashMap<>();
 
-    private Set<Long> filter = new HashSet<>();
-    private Set<Long> next;
-    private int rowsScanned;
-    long generation = ReadLease.NO_GENERATION;
     boolean knowsFormat;
     boolean wantsScan;
+    String mode;
+    Duration sinceCaught;
 
     SimulatedGuard(LongSupplier clock, int format) {
         this.clock = clock;
         this.format = format;
+        filter = new SwappedFilter(OVERLAP, clock);
     }
 
     long hash(long key) {
-        return key * 4 + format;
+        return (key * 4 + format) * 0x9E3779B97F4A7C15L;
     }
 
-    boolean lacksARow() {
-        return !lacking.isEmpty();
+    long generation() {
+        return filter.generation().orElse(ReadLease.NO_GENERATION);
+    }
+
+    /** The earliest time at which a lookup could have begun for a committed row that the filter still lacks. */
+    long lacksARowSince() {
+        return lacking.isEmpty() ? Timing.NEVER : lacking.values().iterator().next();
     }
 
     void seeCommit(List<Long> keys) {
-        keys.stream().map(this::hash).filter(hash -> !filter.contains(hash)).forEach(lacking::add);
+        for (long key : keys) {
+            if (!filter.mightContain(hash(key))) {
+                lacking.putIfAbsent(hash(key), clock.getAsLong());
+            }
+        }
     }
 
     boolean isScanning() {
-        return next != null;
+        return filter.isScanning();
     }
 
     /** The scan's snapshot holds the rows committed so far. */
     void beginScan(List<Long> rows) {
         wantsScan = false;
-        next = new HashSet<>();
-        rowsScanned = rows.size();
-        long since = clock.getAsLong() - OVERLAP.toNanos();
-        recent.removeIf(old -> old.at < since);
-        recent.forEach(keys -> add(keys.hashes, next));
+        filter.beginScan(rows.stream().mapToLong(this::hash));
     }
 
-    void endScan(List<Long> rows, long ofGeneration) {
-        filter = next;
-        next = null;
-        generation = ofGeneration;
+    void endScan(List<Long> rows, long generation) {
+        filter.swap(generation);
         lacking.clear();
-        seeCommit(rows.subList(rowsScanned, rows.size()));
+        seeCommit(rows);
     }
 
     @Override
     public void learn(long[] hashes) {
-        if (hashes.length > 0) {
-            recent.add(new Recent(clock.getAsLong(), hashes));
-            add(hashes, filter);
-            add(hashes, isScanning() ? next : filter);
-        }
+        filter.add(hashes);
         for (long hash : hashes) {
-            lacking.remove(hash);
-        }
-    }
-
-    private static void add(long[] hashes, Set<Long> set) {
-        for (long hash : hashes) {
-            set.add(hash);
+            if (filter.mightContain(hash)) {
+                lacking.remove(hash);
+            }
         }
     }
 
@@ -93,8 +83,23 @@ final class SimulatedGuard implements Learner {
     }
 
     @Override
+    public void obeyMode(String name) {
+        mode = name;
+    }
+
+    @Override
+    public void turnCareful(Duration since) {
+        sinceCaught = since;
+    }
+
+    @Override
+    public void trustAgain() {
+        sinceCaught = null;
+    }
+
+    @Override
     public String name() {
-        return "simulated";
+        return SimulatedListing.GUARD;
     }
 
     @Override

@@ -3,10 +3,12 @@ package dev.bloomguard.sharing.internal;
 import static dev.bloomguard.sharing.internal.World.MS;
 
 import dev.bloomguard.sharing.internal.PendingDelivery.Fate;
-import dev.bloomguard.sharing.internal.ReadLease.Confirmation;
+import dev.bloomguard.sharing.internal.ReadLease.Grant;
+import dev.bloomguard.sharing.internal.RosterRequest.Stage;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 
@@ -15,67 +17,109 @@ final class SimulatedInstance {
 
     static final long GIVE_UP = 10_000;
 
-    private record Write(List<Long> keys, PendingDelivery ticket) {}
+    /** What an instance runs. */
+    enum Release {
+        /** It takes a lease with every exchange, tells nobody so, and keeps no roster. */
+        OLD,
+        WITHOUT_ROSTER,
+        WITH_ROSTER
+    }
+
+    private record Write(List<Long> keys, PendingDelivery delivery) {}
 
     final SimulatedLink link;
     final Member member;
+    final Release release;
     private final World world;
     private final LongSupplier clock;
     private final long lease;
     private final SimulatedGuard guard;
+    private final SimulatedListing listing;
     private final List<Write> waiting = new ArrayList<>();
     private int openWrites;
     private long pausedUntil;
     private long alarm;
     private boolean inFlight;
     private boolean flooded;
+    private boolean wanted;
     private boolean crashed;
     private boolean closed;
     private boolean writes = true;
     boolean refuses;
+    String id;
 
-    SimulatedInstance(World world, SimulatedServer server, int format, int leaseMillis) {
+    /** The first id is that of another instance, for a twin, or null. */
+    SimulatedInstance(
+            World world, SimulatedServer server, Release release, int format, int leaseMillis, String firstId) {
         this.world = world;
+        this.release = release;
         clock = world.newClock();
         lease = leaseMillis * MS;
-        link = new SimulatedLink(world, server);
+        link = new SimulatedLink(world, server, release == Release.OLD);
         guard = new SimulatedGuard(clock, format);
         guard.knowsFormat = !world.oneIn(3);
         // Small bounds, so that a few hundred keys are chunked, trimmed and dropped.
-        ProtocolSettings terms =
+        ProtocolSettings settings =
                 new ProtocolSettings(Duration.ofNanos(lease), Duration.ofMillis(GIVE_UP), 16, 6_000, 16_000);
-        String name = "m" + world.nextNumber();
+        boolean roster = release == Release.WITH_ROSTER;
         member = new Member(
-                guard,
-                terms,
-                clock,
-                () -> world.applies(Rule.REJOINING_TAKES_A_NEW_ID) ? name + "-" + world.nextNumber() : name);
+                guard, settings, roster ? Coverage.UNKNOWN : Coverage.UNCHECKED, clock, () -> nextId(firstId));
+        listing = !roster
+                ? null
+                : new SimulatedListing(
+                        world, link, clock, this::after, Set.of(SimulatedListing.GUARD, "other"), this::hearRoster);
+        if (roster) {
+            after(world.millis(0, 3000), () -> listing.stage = closed ? Stage.GONE : Stage.RUNNING);
+        }
         after(world.millis(0, 400), () -> guard.knowsFormat = true);
         step();
         keepWriting();
         keepScanning();
     }
 
-    /** Whether a lookup that began now would reject a key that the filter lacks. */
-    boolean rejects() {
-        Confirmation latest = member.reader.confirmation(guard.generation);
-        return !closed && !crashed && latest != null && member.reader.vouches(latest, clock.getAsLong());
+    private String nextId(String firstId) {
+        if (id == null && firstId != null) {
+            id = firstId;
+        } else if (id == null || !closed || world.applies(Rule.REJOINING_TAKES_A_NEW_ID)) {
+            id = "m" + world.nextNumber();
+        }
+        return id;
+    }
+
+    private void hearRoster(Coverage coverage) {
+        member.hearRoster(coverage);
+        step();
     }
 
     boolean isProtected() {
-        return member.doubt(guard.generation) == null;
+        return member.doubt(guard.generation()) == null;
     }
 
     void seeCommit(List<Long> keys) {
-        guard.seeCommit(keys);
-        lookUpEveryRow();
+        if (!closed && !crashed) {
+            guard.seeCommit(promised(keys));
+            lookUpEveryRow();
+        }
     }
 
-    /** Runs after every event that can make the answer wrong: a commit, a reply or a swap. */
+    /** Only the roster keeps the rows of strangers from being rejected. */
+    private List<Long> promised(List<Long> rows) {
+        return release == Release.WITH_ROSTER || world.rowsOfStrangers.isEmpty()
+                ? rows
+                : rows.stream()
+                        .filter(row -> !world.rowsOfStrangers.contains(row))
+                        .toList();
+    }
+
+    /**
+     * Runs after every event that can make an answer wrong: a commit, a reply or a swap. It stands for a lookup of every row
+     * at every moment since its commit, each of which waits for a grant however long that takes.
+     */
     private void lookUpEveryRow() {
-        if (rejects()) {
-            world.confirmations++;
-            if (guard.lacksARow() && world.wrongRejections++ == 0) {
+        Grant grant = member.reader.grant(guard.generation());
+        if (!closed && !crashed && grant != null) {
+            world.grants++;
+            if (grant.covers(guard.lacksARowSince()) && world.wrongRejections++ == 0) {
                 world.note("a wrong rejection");
             }
         }
@@ -90,7 +134,7 @@ final class SimulatedInstance {
         long[] hashes = keys.stream().mapToLong(guard::hash).toArray();
         guard.learn(hashes);
         openWrites++;
-        waiting.add(new Write(keys, member.enqueue(hashes)));
+        waiting.add(new Write(keys, member.enqueue(List.of(hashes))));
         step();
     }
 
@@ -114,27 +158,35 @@ final class SimulatedInstance {
         writes = false;
         closed = true;
         member.close(hasOpenWrites());
+        if (listing != null) {
+            listing.stage = Stage.GONE;
+        }
         step();
     }
 
     private void keepWriting() {
         after(world.millis(0, 600), () -> {
-            flooded = world.oneIn(6) ? !world.oneIn(3) : flooded;
+            flooded = world.floods && (world.oneIn(6) ? !world.oneIn(3) : flooded);
+            wanted = world.oneIn(2);
             if (writes) {
                 write(1 + world.random.nextInt(2));
             }
+            step();
             keepWriting();
         });
     }
 
     private void keepScanning() {
         after(world.millis(0, 300), () -> {
+            if (closed) {
+                return;
+            }
             if (guard.knowsFormat && !guard.isScanning() && (guard.wantsScan || world.oneIn(100))) {
                 member.noticeFormat();
                 long generation = member.reader.beginScan();
                 guard.beginScan(world.rows);
                 after(world.millis(1, 300), () -> {
-                    guard.endScan(world.rows, generation);
+                    guard.endScan(promised(world.rows), generation);
                     lookUpEveryRow();
                 });
             }
@@ -144,22 +196,22 @@ final class SimulatedInstance {
 
     private void step() {
         long now = clock.getAsLong();
-        long next = Member.NEVER;
+        long next = Timing.NEVER;
         for (Write write : List.copyOf(waiting)) {
-            if (refuses && write.ticket.fate != Fate.ACKNOWLEDGED) {
-                if (member.refusal(write.ticket) != null) {
+            if (refuses && write.delivery.fate != Fate.ACKNOWLEDGED) {
+                if (member.refusal(write.delivery) != null) {
                     waiting.remove(write);
                     openWrites--;
                 }
-            } else if (commitAt(write.ticket) <= now) {
+            } else if (commitAt(write.delivery) <= now) {
                 waiting.remove(write);
                 commit(write);
             } else {
-                next = Math.min(next, commitAt(write.ticket));
+                next = Math.min(next, commitAt(write.delivery));
             }
         }
         if (!inFlight && !member.isFinished()) {
-            long due = member.nextExchangeAt(flooded && member.reader.confirmation(guard.generation) != null);
+            long due = member.nextExchangeAt((flooded || wanted) && member.reader.grant(guard.generation()) != null);
             if (due <= now) {
                 exchange();
             } else {
@@ -167,7 +219,7 @@ final class SimulatedInstance {
             }
         }
         long mine = ++alarm;
-        if (next != Member.NEVER) {
+        if (next != Timing.NEVER) {
             after(next - now + 1, () -> {
                 if (alarm == mine) {
                     step();
@@ -176,19 +228,20 @@ final class SimulatedInstance {
         }
     }
 
-    private long commitAt(PendingDelivery ticket) {
+    private long commitAt(PendingDelivery delivery) {
         return switch (world.missing) {
-            case WRITER_WAITS_FOR_THE_LEASE -> ticket.coveredAt;
-            case WRITER_WAITS_FOR_THE_LONGEST_LEASE -> ticket.coveredAt + lease;
+            case WRITER_WAITS_FOR_THE_LEASE -> delivery.coveredAt;
+            case WRITER_WAITS_FOR_THE_LONGEST_LEASE -> Math.min(member.commitAt(delivery), delivery.coveredAt + lease);
             case WRITER_WAITS_OUT_ITS_PROMISE ->
-                ticket.fate == Fate.QUEUED ? ticket.addedAt + 600 * MS : member.commitAt(ticket);
-            default -> member.commitAt(ticket);
+                delivery.fate == Fate.QUEUED ? delivery.addedAt + 600 * MS : member.commitAt(delivery);
+            default -> member.commitAt(delivery);
         };
     }
 
     /** Most commit at once and some late. One that would outlast the overlap is beyond the promise, and rolls back. */
     private void commit(Write write) {
-        long spare = write.ticket.addedAt + SimulatedGuard.OVERLAP.toNanos() - 100 * MS - clock.getAsLong();
+        world.writesWithoutLease += write.delivery.leaseMayRun ? 0 : 1;
+        long spare = write.delivery.addedAt + SimulatedGuard.OVERLAP.toNanos() - 100 * MS - clock.getAsLong();
         world.after(spare > 0 && world.oneIn(3) ? world.random.nextLong(spare) : 0, () -> {
             openWrites--;
             if (spare > 0 && !crashed) {
@@ -199,8 +252,9 @@ final class SimulatedInstance {
 
     private void exchange() {
         inFlight = true;
-        Request request = member.beginExchange();
-        link.send(
+        wanted = false;
+        Request request = member.beginExchange(flooded || release == Release.OLD);
+        link.exchange(
                 request,
                 reply -> after(0, () -> {
                     inFlight = false;
@@ -209,10 +263,21 @@ final class SimulatedInstance {
                     } else {
                         guard.learn(reply.hashes());
                         member.succeed(request, reply);
+                        if (!world.applies(Rule.WRITER_WAITS_WHILE_UNSETTLED) && release != Release.OLD) {
+                            skipTheLeaseIfNobodyNeedsIt();
+                        }
                         lookUpEveryRow();
                     }
                     step();
                 }));
+    }
+
+    private void skipTheLeaseIfNobodyNeedsIt() {
+        for (Write write : waiting) {
+            boolean justAcknowledged =
+                    write.delivery.fate == Fate.ACKNOWLEDGED && write.delivery.coveredAt == clock.getAsLong();
+            write.delivery.leaseMayRun &= !justAcknowledged || link.server.hasNeed();
+        }
     }
 
     private void after(long delay, Runnable action) {

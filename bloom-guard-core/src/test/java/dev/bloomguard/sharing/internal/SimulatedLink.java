@@ -1,11 +1,11 @@
 package dev.bloomguard.sharing.internal;
 
-import java.io.IOException;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** The network between one instance and the server that it takes for the primary. */
 final class SimulatedLink {
@@ -17,53 +17,65 @@ final class SimulatedLink {
         /** Some packets come seconds late, and some twice. */
         ERRATIC,
         /** The next packet comes late, and then the link is cut. */
-        LATE_THEN_CUT
+        LATE_THEN_CUT,
+        /** As in a Cluster that has lost the node with the roster. */
+        ROSTER_CUT
     }
 
     private final World world;
+    private final boolean oldRelease;
     private final Set<Long> acknowledged = new HashSet<>();
     private String serverId = "";
     SimulatedServer server;
     Weather weather = Weather.CLEAR;
 
-    SimulatedLink(World world, SimulatedServer server) {
+    SimulatedLink(World world, SimulatedServer server, boolean oldRelease) {
         this.world = world;
         this.server = server;
+        this.oldRelease = oldRelease;
     }
 
     /** Answers once: with the reply, or with null after an error or the time-out. */
-    void send(Request request, Consumer<Reply> caller) {
+    void exchange(Request request, Consumer<Reply> caller) {
+        Request sent = bend(request);
+        send(target -> oldRelease ? target.exchangeAsOldRelease(sent) : target.exchange(sent), weather, reply -> {
+            if (reply != null && !world.applies(Rule.RECENT_KEYS_ARE_SENT_AGAIN)) {
+                Arrays.stream(request.hashes()).forEach(acknowledged::add);
+            }
+            caller.accept(reply == null ? null : bend(reply));
+        });
+        weather = weather == Weather.LATE_THEN_CUT ? Weather.CUT : weather;
+    }
+
+    void list(RosterRequest request, Consumer<RosterReply> caller) {
+        send(target -> target.list(request), weather == Weather.ROSTER_CUT ? Weather.CUT : weather, caller);
+    }
+
+    private <R> void send(Function<SimulatedServer, R> call, Weather atSending, Consumer<R> caller) {
         AtomicBoolean answered = new AtomicBoolean();
-        Consumer<Reply> answer = reply -> {
+        Consumer<R> answer = reply -> {
             if (!answered.getAndSet(true)) {
-                if (reply != null && !world.applies(Rule.RECENT_KEYS_ARE_SENT_AGAIN)) {
-                    Arrays.stream(request.hashes()).forEach(acknowledged::add);
-                }
-                caller.accept(reply == null ? null : bend(reply));
+                caller.accept(reply);
             }
         };
         world.after(ProtocolSettings.TIME_OUT.toNanos(), () -> answer.accept(null));
-        Request sent = bend(request);
-        if (weather == Weather.LATE_THEN_CUT) {
-            weather = Weather.CUT;
-            deliver(sent, world.millis(600, 2500), answer);
-        } else if (weather != Weather.CUT) {
-            deliver(sent, latency(), answer);
+        if (atSending != Weather.CUT) {
+            deliver(call, atSending == Weather.LATE_THEN_CUT ? world.millis(600, 2500) : latency(), answer);
         }
-        if (weather == Weather.ERRATIC && world.oneIn(4)) {
-            deliver(sent, world.millis(0, world.oneIn(2) ? 3 : 6000), answer);
+        if (atSending == Weather.ERRATIC && world.oneIn(4)) {
+            deliver(call, world.millis(0, world.oneIn(2) ? 3 : 6000), answer);
         }
     }
 
-    private void deliver(Request request, long delay, Consumer<Reply> answer) {
+    private <R> void deliver(Function<SimulatedServer, R> call, long delay, Consumer<R> answer) {
         SimulatedServer target = server;
         world.after(delay, () -> {
             try {
-                Reply reply = target.exchange(request);
+                R reply = call.apply(target);
                 if (weather != Weather.CUT && weather != Weather.REPLIES_LOST) {
                     world.after(latency(), () -> answer.accept(reply));
                 }
-            } catch (IOException refused) {
+            } catch (Transport.Failure refused) {
                 answer.accept(null);
             }
         });
@@ -76,6 +88,7 @@ final class SimulatedLink {
     private Request bend(Request r) {
         return new Request(
                 r.caller(),
+                r.claim(),
                 r.server().isEmpty() ? "" : serverId,
                 r.epoch(),
                 r.position(),
@@ -85,11 +98,16 @@ final class SimulatedLink {
                         .toArray(),
                 r.renew(),
                 r.leave(),
+                r.lease() && world.applies(Rule.READER_RECORDS_ITS_NEED),
+                r.notices(),
                 r.overlapMillis(),
-                r.terms());
+                r.settings());
     }
 
     private Reply bend(Reply r) {
+        if (r.outcome() == Reply.Outcome.ID_TAKEN) {
+            return r;
+        }
         serverId = r.server();
         long missedAt =
                 switch (world.missing) {
@@ -98,14 +116,15 @@ final class SimulatedLink {
                     default -> r.missedAt();
                 };
         return new Reply(
+                r.outcome(),
                 world.applies(Rule.WRITER_WAITS_OUT_ITS_PROMISE_TO_THE_OLD_SERVER) ? r.server() : "always the same",
                 r.epoch(),
                 r.now(),
                 r.position(),
                 missedAt,
-                r.unread() && world.applies(Rule.UNREAD_ENTRIES_CONFIRM_NOTHING),
-                r.settled(),
+                r.unread() && world.applies(Rule.UNREAD_ENTRIES_VOUCH_FOR_NOTHING),
                 r.members(),
+                r.notices(),
                 r.hashes());
     }
 }

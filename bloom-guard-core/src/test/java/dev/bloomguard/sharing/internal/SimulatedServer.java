@@ -1,6 +1,6 @@
 package dev.bloomguard.sharing.internal;
 
-import java.io.IOException;
+import dev.bloomguard.sharing.internal.Reply.Outcome;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
@@ -10,8 +10,11 @@ import java.util.TreeMap;
 import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 
-/** The script and its hash, in memory. {@link ExchangeContract} holds the two to the same behaviour. */
-final class SimulatedServer implements Transport {
+/**
+ * The script and its hash, in memory. {@link ExchangeContract} holds the two to the same behaviour. It can also follow the
+ * script of release 0.1.0, which knows nothing of stamps, needs and notices.
+ */
+final class SimulatedServer implements Server {
 
     private record Entry(long writtenAt, String author, List<Long> hashes) {
         long bytes() {
@@ -19,12 +22,16 @@ final class SimulatedServer implements Transport {
         }
     }
 
+    final SimulatedRoster roster = new SimulatedRoster();
     private final String id;
     private final LongSupplier millis;
     private final Rule missing;
     private final Map<String, Peer> members = new TreeMap<>();
     private final Set<String> left = new HashSet<>();
     private final TreeMap<Long, Entry> log = new TreeMap<>();
+    private final Map<String, String> stamps = new TreeMap<>();
+    private Notices notices = Notices.NONE;
+    private long need;
     private String writtenUnder = "";
     private String epoch = "";
     private int epochs;
@@ -53,6 +60,10 @@ final class SimulatedServer implements Transport {
         members.putAll(other.members);
         left.addAll(other.left);
         log.putAll(other.log);
+        stamps.putAll(other.stamps);
+        roster.load(other.roster);
+        notices = other.notices;
+        need = other.need;
         writtenUnder = other.writtenUnder;
         epoch = other.epoch;
         born = other.born;
@@ -64,6 +75,8 @@ final class SimulatedServer implements Transport {
 
     void age(long span) {
         born -= span;
+        need -= span;
+        roster.age(span);
         members.replaceAll((name, peer) -> with(peer, peer.promised(), peer.until() - span));
         log.replaceAll((number, entry) -> new Entry(entry.writtenAt - span, entry.author, entry.hashes));
     }
@@ -72,56 +85,75 @@ final class SimulatedServer implements Transport {
         members.clear();
         left.clear();
         log.clear();
+        stamps.clear();
+        roster.flush();
+        notices = Notices.NONE;
         writtenUnder = "";
         epoch = "";
     }
 
+    RosterReply list(RosterRequest request) {
+        if (full) {
+            throw new Transport.Failure("OOM", false);
+        }
+        return roster.list(request, id, millis.getAsLong());
+    }
+
     @Override
-    public Reply exchange(Request request) throws IOException {
+    public Reply exchange(Request request) {
+        return exchange(request, false);
+    }
+
+    Reply exchangeAsOldRelease(Request request) {
+        return exchange(request, true);
+    }
+
+    private Reply exchange(Request request, boolean oldRelease) {
         if (!full) {
-            return run(request);
+            return run(request, oldRelease);
         }
         SimulatedServer trial = copy(id, millis);
-        Reply reply = trial.run(request);
+        Reply reply = trial.run(request, oldRelease);
         if (!trial.state().equals(state())) {
-            throw new IOException("OOM");
+            throw new Transport.Failure("OOM", false);
         }
         return reply;
     }
 
     private List<Object> state() {
-        return List.of(epoch, everSettled, end, members, left);
+        return List.of(
+                epoch, everSettled, end, Map.copyOf(members), Set.copyOf(left), Map.copyOf(stamps), need, notices);
     }
 
     private boolean applies(Rule rule) {
         return rule != missing;
     }
 
-    private Reply run(Request request) {
+    private Reply run(Request request, boolean oldRelease) {
         long now = millis.getAsLong();
-        List<Object> before = List.of(epoch, everSettled, Map.copyOf(members));
+        if (!oldRelease && isTaken(request, now)) {
+            return Reply.empty(Outcome.ID_TAKEN);
+        }
+        List<Object> before = state();
         boolean restart = expireMembers(now);
+        if (!oldRelease) {
+            Notice careful = listed(now).isEmpty() ? Notice.NONE : notices.careful();
+            notices = new Notices(
+                    later(notices.mode(), request.notices().mode()),
+                    later(careful, request.notices().careful()));
+        }
         String me = request.caller().id();
         boolean active = !left.contains(me);
         Peer caller = request.caller();
         if (caller.format().isEmpty() && members.containsKey(me)) {
             caller = withFormat(caller, members.get(me).format());
         }
-        if (active) {
-            boolean here = request.epoch().equals(epoch);
-            boolean returning = !here && !request.epoch().isEmpty() && applies(Rule.RETURNING_MEMBER_STARTS_AN_EPOCH);
-            restart |= everSettled && (returning || (request.renew() && applies(Rule.LOST_KEYS_START_AN_EPOCH)));
-            restart |= here && request.position() > end;
-            if (request.leave() && here && !restart) {
-                restart = everSettled
-                        && applies(Rule.DIFFERENT_LEAVER_STARTS_AN_EPOCH)
-                        && listed(now).stream().anyMatch(caller::differsFrom);
-                members.put(me, with(caller, false, now));
-                left.add(me);
-            }
-        }
-        if (restart) {
+        if (restart || (active && endsEpoch(request, caller, now))) {
             startEpoch(now);
+            notices = oldRelease ? Notices.NONE : notices;
+        }
+        if (!oldRelease) {
+            recordStampAndNeed(request, now);
         }
         if (!left.contains(me)) {
             admit(request, caller, now);
@@ -140,17 +172,17 @@ final class SimulatedServer implements Transport {
         position = Math.max(position, first);
         LongStream.Builder hashes = LongStream.builder();
         long stop = Math.min(end, position + 512);
-        for (int read = 0; position < stop && read < request.terms().chunkKeys(); position++) {
+        for (int read = 0; position < stop && read < request.settings().chunkKeys(); position++) {
             Entry entry = log.get(position);
             read += entry.hashes.size();
-            if (!entry.author.equals(me)) {
+            if (!entry.author.equals(me) || (!oldRelease && applies(Rule.ENTRIES_UNDER_THE_OWN_ID_ARE_READ))) {
                 entry.hashes.forEach(hashes::add);
             }
         }
         boolean unread = position < end;
         boolean append = active && request.hashes().length > 0;
         Entry entry = new Entry(now, me, Arrays.stream(request.hashes()).boxed().toList());
-        if (append || !before.equals(List.of(epoch, everSettled, members))) {
+        if (append || !before.equals(state())) {
             bytes += append ? entry.bytes() : 0;
             trim(request, now);
         }
@@ -158,16 +190,81 @@ final class SimulatedServer implements Transport {
             log.put(end++, entry);
             position = unread ? position : end;
         }
+        boolean noLease = append && !oldRelease && !leaseMayRun(now);
         return new Reply(
+                !settled ? Outcome.UNSETTLED : noLease ? Outcome.SETTLED_WITH_NO_LEASE : Outcome.SETTLED,
                 id,
                 epoch,
                 now,
                 position,
                 missedAt,
                 unread,
-                settled,
                 listed,
+                oldRelease ? Notices.NONE : notices,
                 hashes.build().toArray());
+    }
+
+    /** The script asks this after it has dropped the members that it gives up on, but then writes nothing. */
+    private boolean isTaken(Request request, long now) {
+        String me = request.caller().id();
+        String stamp = stamps.get(me);
+        boolean sameServer = writtenUnder.equals(id);
+        if (left.contains(me) && !(sameServer && isGivenUp(members.get(me), now))) {
+            return !(request.leave() && request.claim().next().equals(stamp));
+        }
+        return applies(Rule.STAMPS_TELL_TWINS_APART)
+                && stamp != null
+                && !stamp.equals(request.claim().held())
+                && !stamp.equals(request.claim().next())
+                && sameServer
+                && request.epoch().equals(epoch)
+                && request.position() <= end
+                && listed(now).stream().noneMatch(peer -> isGivenUp(peer, now));
+    }
+
+    private static boolean isGivenUp(Peer peer, long now) {
+        return now - peer.until() > peer.giveUpMillis();
+    }
+
+    private static Notice later(Notice kept, Notice given) {
+        return given.time() > kept.time() ? given : kept;
+    }
+
+    /** Also lets the caller leave, if it asks to and may. */
+    private boolean endsEpoch(Request request, Peer caller, long now) {
+        boolean here = request.epoch().equals(epoch);
+        boolean returning = !here && !request.epoch().isEmpty() && applies(Rule.RETURNING_MEMBER_STARTS_AN_EPOCH);
+        if ((everSettled && (returning || (request.renew() && applies(Rule.LOST_KEYS_START_AN_EPOCH))))
+                || (here && request.position() > end)) {
+            return true;
+        }
+        if (!request.leave() || !here) {
+            return false;
+        }
+        boolean differs = listed(now).stream().anyMatch(caller::differsFrom);
+        members.put(caller.id(), with(caller, false, now));
+        left.add(caller.id());
+        return everSettled && differs && applies(Rule.DIFFERENT_LEAVER_STARTS_AN_EPOCH);
+    }
+
+    private void recordStampAndNeed(Request request, long now) {
+        if (request.epoch().equals(epoch) && request.claim().replacesStamp()) {
+            stamps.put(request.caller().id(), request.claim().next());
+        }
+        long lease = (request.caller().leaseMicros() + 999) / 1000 + 1;
+        if (request.lease() && need < now + (applies(Rule.NEED_OUTLASTS_THE_EXCHANGE_BY_A_LEASE) ? lease : 0)) {
+            need = now + lease + 1000;
+        }
+    }
+
+    boolean hasNeed() {
+        return need > millis.getAsLong();
+    }
+
+    private boolean leaseMayRun(long now) {
+        return need > now
+                || (applies(Rule.WRITER_WAITS_BESIDE_OLD_MEMBERS)
+                        && listed(now).stream().anyMatch(peer -> !stamps.containsKey(peer.id())));
     }
 
     private boolean expireMembers(long now) {
@@ -179,8 +276,9 @@ final class SimulatedServer implements Transport {
         }
         boolean dropped = false;
         for (Peer peer : List.copyOf(members.values())) {
-            if (now - peer.until() > peer.giveUpMillis()) {
+            if (isGivenUp(peer, now)) {
                 members.remove(peer.id());
+                stamps.remove(peer.id());
                 dropped |= !left.remove(peer.id());
             }
         }
@@ -193,6 +291,8 @@ final class SimulatedServer implements Transport {
         born = now;
         everSettled = false;
         log.clear();
+        stamps.clear();
+        need = 0;
         end = 0;
         bytes = 0;
         trimmedAt = 0;
@@ -220,7 +320,7 @@ final class SimulatedServer implements Transport {
     }
 
     private void trim(Request request, long now) {
-        long limit = request.terms().logBytes();
+        long limit = request.settings().logBytes();
         for (int trimmed = 0; !log.isEmpty() && (bytes > limit || trimmed < 512); trimmed++) {
             Entry oldest = log.firstEntry().getValue();
             if (bytes <= limit && now - oldest.writtenAt <= request.overlapMillis()) {

@@ -1,27 +1,32 @@
 package dev.bloomguard.sharing.internal;
 
-class SimulatedServerTest extends ExchangeContract {
+class SimulatedServerTest extends ExchangeContract implements RosterContract {
 
     private long now = 1_800_000_000_000L;
     private SimulatedServer server = new SimulatedServer("first", () -> now++, Rule.NONE);
 
     @Override
-    protected Transport server() {
+    protected Server server() {
         return server;
     }
 
     @Override
-    protected void age(long millis) {
+    public RosterReply list(RosterRequest request) {
+        return server.list(request);
+    }
+
+    @Override
+    public void age(long millis) {
         server.age(millis);
     }
 
     @Override
-    protected void flush() {
+    public void flush() {
         server.flush();
     }
 
     @Override
-    protected void promote() {
+    public void promote() {
         server = server.copy("second", () -> now++);
     }
 

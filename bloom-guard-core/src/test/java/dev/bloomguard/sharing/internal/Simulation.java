@@ -2,6 +2,7 @@ package dev.bloomguard.sharing.internal;
 
 import static dev.bloomguard.sharing.internal.World.MS;
 
+import dev.bloomguard.sharing.internal.SimulatedInstance.Release;
 import dev.bloomguard.sharing.internal.SimulatedLink.Weather;
 import java.util.ArrayList;
 import java.util.List;
@@ -10,6 +11,7 @@ import java.util.function.LongSupplier;
 /**
  * Three instances that write and look up rows while faults strike. A fault may strike before the instances have
  * recovered from the last, but all stay within the documented limit: no instance commits in a split that outlasts the give-up.
+ * The seed also decides whether the instances keep a roster, and whether some follow the rules of release 0.1.0.
  */
 final class Simulation {
 
@@ -37,28 +39,40 @@ final class Simulation {
         IMPORT_AND_FLUSH,
         OTHER_FORMAT,
         OTHER_LEASE,
-        REBUILD_EVERYWHERE
+        REBUILD_EVERYWHERE,
+        CALM,
+        /** A second process with the id of a running one. */
+        TWIN,
+        /** An instance that lacks the guard comes and goes. */
+        STRANGER,
+        UNSEEN_STRANGER,
+        STRANGER_AFTER_LOST_ROSTER,
+        CUT_STRANGER_AND_LOST_ROSTER,
+        STRANGER_AND_NEW_FLEET
     }
 
     private static final int LEASE = 80;
 
     final World world;
     private final List<SimulatedInstance> running = new ArrayList<>();
+    private final Release current;
+    private final boolean mixed;
     private SimulatedServer primary;
 
     Simulation(long seed, Rule missing) {
         world = new World(seed, missing);
+        current = seed % 2 == 0 ? Release.WITH_ROSTER : Release.WITHOUT_ROSTER;
+        mixed = seed % 3 == 0;
         primary = new SimulatedServer("s0", serverClock(), missing);
-        for (int i = 0; i < 3; i++) {
-            start(0, LEASE);
-        }
+        startThree();
         pass(3000, 4000);
     }
 
     /** Lets so many faults strike, or fewer if a row is rejected. */
-    Simulation run(int faults) {
+    Simulation run(int faults, List<Fault> kinds) {
         for (int i = 0; i < faults && world.wrongRejections == 0; i++) {
-            Fault fault = Fault.values()[world.random.nextInt(Fault.values().length)];
+            Fault fault = kinds.get(world.random.nextInt(kinds.size()));
+            world.floods = !world.oneIn(3);
             world.note(fault.name());
             int one = world.random.nextInt(3);
             strike(fault, running.get(one), running.get((one + 1) % 3));
@@ -178,6 +192,66 @@ final class Simulation {
             case OTHER_FORMAT -> visit(start(1, LEASE));
             case OTHER_LEASE -> visit(start(0, world.oneIn(2) ? 2 : 200));
             case REBUILD_EVERYWHERE -> one.member.askForRenewal();
+            case CALM -> pass(0, 1000);
+            case TWIN -> twin(one);
+            case STRANGER,
+                    UNSEEN_STRANGER,
+                    STRANGER_AFTER_LOST_ROSTER,
+                    CUT_STRANGER_AND_LOST_ROSTER,
+                    STRANGER_AND_NEW_FLEET -> visitByStranger(fault);
+        }
+    }
+
+    /** Release 0.1.0 cannot tell twins apart. A twin must reach the server before it is cut off, like any newcomer. */
+    private void twin(SimulatedInstance original) {
+        if (original.release != Release.OLD) {
+            SimulatedInstance twin = start(current, 0, LEASE, original.id);
+            pass(3000, 4000);
+            cut(world.oneIn(2) ? twin : original, 0, 6000);
+            twin.link.weather = Weather.CLEAR;
+            original.link.weather = Weather.CLEAR;
+            pass(1000, 2000);
+            leave(twin);
+        }
+    }
+
+    private void visitByStranger(Fault fault) {
+        if (fault == Fault.UNSEEN_STRANGER || fault == Fault.STRANGER_AFTER_LOST_ROSTER) {
+            running.forEach(instance -> instance.link.weather = Weather.ROSTER_CUT);
+        }
+        if (fault == Fault.STRANGER_AFTER_LOST_ROSTER) {
+            primary.roster.flush();
+        }
+        SimulatedStranger stranger = new SimulatedStranger(world, primary);
+        pass(3000, 6000);
+        if (fault == Fault.CUT_STRANGER_AND_LOST_ROSTER) {
+            stranger.link.weather = Weather.CUT;
+            primary.roster.flush();
+            pass(3000, 7000);
+        } else if (fault == Fault.STRANGER_AND_NEW_FLEET) {
+            List.copyOf(running).forEach(this::leave);
+            pass(500, 3000);
+            stranger.link.weather = Weather.CUT;
+            primary.roster.flush();
+            startThree();
+            pass(500, 1200);
+        }
+        stranger.link.weather = Weather.CLEAR;
+        pass(1000, 2000);
+        if (world.oneIn(4)) {
+            stranger.crash();
+        } else {
+            stranger.leave();
+        }
+        pass(2500, 5000);
+        if (fault == Fault.UNSEEN_STRANGER && world.oneIn(2)) {
+            primary.roster.flush();
+        }
+    }
+
+    private void startThree() {
+        for (int i = 0; i < 3; i++) {
+            start(0, LEASE);
         }
     }
 
@@ -222,7 +296,11 @@ final class Simulation {
     }
 
     private SimulatedInstance start(int format, int lease) {
-        SimulatedInstance instance = new SimulatedInstance(world, primary, format, lease);
+        return start(mixed && world.oneIn(2) ? Release.OLD : current, format, lease, null);
+    }
+
+    private SimulatedInstance start(Release release, int format, int lease, String id) {
+        SimulatedInstance instance = new SimulatedInstance(world, primary, release, format, lease, id);
         world.instances.add(instance);
         running.add(instance);
         return instance;

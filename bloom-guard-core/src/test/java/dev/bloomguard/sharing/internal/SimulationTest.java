@@ -2,6 +2,7 @@ package dev.bloomguard.sharing.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.OptionalLong;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -16,8 +17,9 @@ class SimulationTest {
     @Test
     void noCommittedRowIsRejectedAndProtectionReturns() {
         long rows = 0;
+        long writesWithoutLease = 0;
         for (long seed = 0; seed < SEEDS; seed++) {
-            Simulation simulation = new Simulation(seed, Rule.NONE).run(FAULTS);
+            Simulation simulation = new Simulation(seed, Rule.NONE).run(FAULTS, Rule.NONE.faults);
             boolean heals = simulation.heals();
             World world = simulation.world;
 
@@ -25,29 +27,33 @@ class SimulationTest {
                     .as("seed %d: %s", seed, world.history)
                     .isZero();
             assertThat(heals).as("seed %d heals: %s", seed, world.history).isTrue();
-            assertThat(world.confirmations).isPositive();
+            assertThat(world.grants).isPositive();
             rows += world.rows.size();
+            writesWithoutLease += world.writesWithoutLease;
         }
+        assertThat(writesWithoutLease).isPositive();
         System.out.printf("Simulated %d faults and %d rows%n", SEEDS * FAULTS, rows);
     }
 
-    /** On the seeds that pass with every rule in place. */
     @ParameterizedTest
     @EnumSource(mode = EnumSource.Mode.EXCLUDE, names = "NONE")
     void rowsAreRejectedWithout(Rule rule) {
-        assertThat(LongStream.range(0, SEEDS)
-                        .filter(seed -> new Simulation(seed, rule).run(FAULTS).world.wrongRejections > 0)
-                        .findFirst())
-                .isPresent();
+        OptionalLong seed = LongStream.range(0, SEEDS)
+                .filter(each -> new Simulation(each, rule).run(FAULTS, rule.faults).world.wrongRejections > 0)
+                .findFirst();
+        assertThat(seed).isPresent();
+
+        World withTheRule = new Simulation(seed.getAsLong(), Rule.NONE).run(FAULTS, rule.faults).world;
+        assertThat(withTheRule.wrongRejections).as("%s", withTheRule.history).isZero();
     }
 
     @Test
     void aSeedGivesTheSameRun() {
-        World first = new Simulation(7, Rule.NONE).run(FAULTS).world;
-        World second = new Simulation(7, Rule.NONE).run(FAULTS).world;
+        World first = new Simulation(6, Rule.NONE).run(FAULTS, Rule.NONE.faults).world;
+        World second = new Simulation(6, Rule.NONE).run(FAULTS, Rule.NONE.faults).world;
 
         assertThat(second.history).isEqualTo(first.history);
         assertThat(second.rows).isEqualTo(first.rows);
-        assertThat(second.confirmations).isEqualTo(first.confirmations);
+        assertThat(second.grants).isEqualTo(first.grants);
     }
 }

@@ -2,9 +2,11 @@ package dev.bloomguard.sharing.internal;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.PriorityQueue;
 import java.util.Random;
+import java.util.Set;
 import java.util.function.LongSupplier;
 
 /** What simulated instances have in common: true time, chance, the database and the tally. */
@@ -18,9 +20,14 @@ final class World {
     final Rule missing;
     final List<SimulatedInstance> instances = new ArrayList<>();
     final List<Long> rows = new ArrayList<>();
+    final Set<Long> rowsOfStrangers = new HashSet<>();
     final List<String> history = new ArrayList<>();
     long wrongRejections;
-    long confirmations;
+    long grants;
+    long writesWithoutLease;
+
+    /** Whether floods may begin. Without one, writers skip the lease. */
+    boolean floods = true;
 
     private final PriorityQueue<Event> events =
             new PriorityQueue<>(Comparator.comparingLong(Event::time).thenComparingLong(Event::number));

@@ -1,0 +1,96 @@
+package dev.bloomguard.sharing.internal;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import org.jspecify.annotations.Nullable;
+
+/** How a {@link Member}'s exchanges are going, and what the server last said. A member has one exchange at a time. */
+final class Contact {
+
+    private enum Health {
+        ANSWERING,
+        /** The last exchange failed. */
+        FAILING,
+        /** The server answers again, but has stored nothing since. One that is out of memory does just that. */
+        READ_ONLY
+    }
+
+    private Health health = Health.ANSWERING;
+    private String lastFault = "";
+    private Reply last = Reply.NONE;
+    private boolean inFlight;
+    private boolean lastEpochWasNew;
+    private long startedAt;
+    private long answeredAt;
+    private long pausedUntil;
+
+    void begin(long now) {
+        startedAt = now;
+        inFlight = true;
+    }
+
+    /** Takes a reply to a request that the server stored, or one that it only had to read for. */
+    void succeed(Reply reply, boolean stored, long now) {
+        boolean newEpoch = !reply.epoch().equals(last.epoch());
+        // A server that loses the hash at once, as under eviction, must not be sent the same keys in a tight loop.
+        pausedUntil = newEpoch && lastEpochWasNew ? now + Timing.UNSETTLED_HEARTBEAT : now;
+        lastEpochWasNew = newEpoch;
+        last = reply;
+        answeredAt = now;
+        inFlight = false;
+        health = stored || health == Health.ANSWERING ? Health.ANSWERING : Health.READ_ONLY;
+    }
+
+    /** The server answered, but did nothing. */
+    void discard() {
+        inFlight = false;
+    }
+
+    void fail(String cause, long now) {
+        inFlight = false;
+        health = Health.FAILING;
+        lastFault = cause;
+        pausedUntil = Timing.nextRetry(now);
+    }
+
+    /** A member that had given up is given a new chance. */
+    void resume() {
+        health = health == Health.FAILING ? Health.READ_ONLY : health;
+    }
+
+    Reply last() {
+        return last;
+    }
+
+    boolean hasHadAnswer() {
+        return !last.server().isEmpty();
+    }
+
+    long startedAt() {
+        return startedAt;
+    }
+
+    long pausedUntil() {
+        return pausedUntil;
+    }
+
+    boolean isFailing() {
+        return health == Health.FAILING;
+    }
+
+    /** Whether the last exchange failed, or this one hangs. */
+    boolean isCutOff(long now) {
+        return isFailing() || (inFlight && now - startedAt > Timing.PROMISE);
+    }
+
+    /** Why the server cannot be relied on, in words for an operator, or null. */
+    @Nullable
+    String fault(long now) {
+        return health != Health.ANSWERING ? lastFault : isCutOff(now) ? Reasons.SILENT : null;
+    }
+
+    /** What the server's clock shows at the least, in milliseconds, when the member's own shows this time. */
+    long serverTimeAt(long time) {
+        return last.now() + NANOSECONDS.toMillis(Timing.shortened(time - answeredAt));
+    }
+}

@@ -1,0 +1,210 @@
+package dev.bloomguard.redis;
+
+import static dev.bloomguard.redis.Fleet.eventually;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.GuardMode;
+import dev.bloomguard.QueryableKeySource;
+import dev.bloomguard.internal.GuardParts;
+import dev.bloomguard.sharing.internal.Roster;
+import dev.bloomguard.testservers.RedisServer;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** What holds for all instances of a guard: the mode, carefulness, and the roster of their application. */
+class FleetControlTest {
+
+    private static final String DOCUMENTED_COMMANDS =
+            "+ping +eval +evalsha +script|load +info +time +hget +hmget +hset +hdel +unlink";
+
+    private final RedisServer redis = RedisServer.start();
+    private final Fleet fleet = new Fleet("users");
+
+    @AfterEach
+    void stop() {
+        try (redis) {
+            fleet.close();
+        }
+    }
+
+    private RedisSharing sharing() {
+        return fleet.sharing(Fleet.single(redis.address()));
+    }
+
+    private RedisSharing sharingUnderAcl(String keys) {
+        String rules = "ACL SETUSER guard on >secret " + keys + " " + DOCUMENTED_COMMANDS;
+        assertThat(redis.cli(rules.split(" ", -1))).isEqualTo("OK");
+        return fleet.sharing(Fleet.single(redis.address()).setUsername("guard").setPassword("secret"));
+    }
+
+    private BloomGuard start(RedisSharing sharing) {
+        return fleet.start(sharing, builder -> builder);
+    }
+
+    private void closeAll() {
+        fleet.guards.forEach(BloomGuard::close);
+        fleet.guards.clear();
+    }
+
+    private static void setModeEverywhere(BloomGuard guard, GuardMode mode) {
+        ((GuardParts) guard).modeEverywhere(mode).join();
+    }
+
+    @Test
+    void aModeReachesEveryInstanceAndLaterOnesUntilItIsCleared() {
+        RedisSharing sharing = sharing();
+        BloomGuard first = start(sharing);
+        BloomGuard second = start(sharing);
+
+        setModeEverywhere(first, GuardMode.OFF);
+        assertThat(first.status().mode()).isEqualTo(GuardMode.OFF);
+        eventually().until(() -> second.status().mode() == GuardMode.OFF);
+
+        // The running instances put back what Redis loses.
+        redis.cli("FLUSHALL");
+        eventually()
+                .until(() -> redis.cli("HGET", "bloom-guard:mode:users", "mode").endsWith(" OFF"));
+
+        // Release 0.1.0 deletes the guard's hash at each epoch.
+        closeAll();
+        redis.cli("DEL", "bloom-guard:sharing:users");
+        BloomGuard later = start(sharing);
+        eventually().until(() -> later.status().mode() == GuardMode.OFF);
+
+        setModeEverywhere(start(sharing), null);
+        eventually().until(() -> later.status().mode() == GuardMode.ENFORCE);
+        closeAll();
+        redis.cli("DEL", "bloom-guard:sharing:users");
+        assertThat(start(sharing).status().mode()).isEqualTo(GuardMode.ENFORCE);
+    }
+
+    @Test
+    void aGuardThatIsCaughtTurnsCarefulEverywhereUntilAnOperatorOrTheLastRestartEndsIt() {
+        RedisSharing sharing = sharing();
+        BloomGuard caught = startQueryable(sharing);
+        BloomGuard other = startQueryable(sharing);
+
+        writeAroundUntilCareful(caught);
+        eventually().until(() -> other.status().careful());
+        BloomGuard later = startQueryable(sharing);
+        eventually().until(() -> later.status().careful());
+
+        other.trustAgain().join();
+        eventually()
+                .until(() ->
+                        fleet.guards.stream().noneMatch(guard -> guard.status().careful()));
+
+        writeAroundUntilCareful(later);
+        eventually().until(() -> other.status().careful());
+        closeAll();
+        BloomGuard restarted = startQueryable(sharing);
+        fleet.awaitProtection();
+        assertThat(restarted.status().careful()).isFalse();
+    }
+
+    private BloomGuard startQueryable(RedisSharing sharing) {
+        return fleet.start(sharing, builder -> builder.keys(new Table(fleet.table)));
+    }
+
+    private void writeAroundUntilCareful(BloomGuard guard) {
+        fleet.awaitProtection();
+        eventually().pollInterval(Duration.ofMillis(200)).until(() -> {
+            if (guard.status().careful()) {
+                return true;
+            }
+            long key = fleet.newKey();
+            fleet.table.add(key);
+            guard.mightExist(key);
+            return false;
+        });
+    }
+
+    @Test
+    void aDeployThatAddsAGuardLosesNoRowOfTheOlderInstances() {
+        RedisSharing sharing = sharingUnderAcl("~bloom-guard:*");
+        try (Roster stranger = new Roster("another application");
+                BloomGuard ignored = guardOfOrders(sharing, stranger);
+                Roster newer = new Roster("shop")) {
+            stranger.enlist();
+            try (Roster older = new Roster("shop");
+                    BloomGuard theirs = guardOfOrders(sharing, older)) {
+                older.enlist();
+                guardOfOrders(sharing, newer).close();
+                fleet.start(sharing.listedIn(newer), builder -> builder.overlap(Duration.ofSeconds(1)));
+                newer.enlist();
+
+                fleet.awaitReason("does not share this guard");
+                LongStream.range(0, 20).forEach(i -> fleet.commit(fleet.newKey()));
+                eventually().until(() -> theirs.status().rejecting());
+            }
+            fleet.assertHealed();
+
+            // A rollback: the older version may write from the moment that it is enlisted.
+            try (Roster older = new Roster("shop");
+                    BloomGuard alsoIgnored = guardOfOrders(sharing, older)) {
+                older.enlist();
+                LongStream.range(0, 20).forEach(i -> fleet.commit(fleet.newKey()));
+            }
+            fleet.assertHealed();
+
+            // With this, every command of every script has run under the documented ACL.
+            fleet.write(fleet.guards.get(0));
+            setModeEverywhere(fleet.guards.get(0), GuardMode.ENFORCE);
+            eventually()
+                    .until(() -> redis.cli("HEXISTS", "bloom-guard:sharing:users", "0")
+                            .equals("0"));
+            assertThat(redis.cli("ACL", "LOG")).doesNotContain("lua", "bloom-guard:");
+        }
+    }
+
+    private static BloomGuard guardOfOrders(RedisSharing sharing, Roster roster) {
+        BloomGuard guard = BloomGuard.builder("orders")
+                .keys(sink -> {})
+                .sharing(sharing.listedIn(roster))
+                .build();
+        var unused = guard.rebuild();
+        return guard;
+    }
+
+    @Test
+    void guardsDoWithoutTheRosterAndTheModesKeyIfTheAclRefusesThem() {
+        RedisSharing sharing = sharingUnderAcl("~bloom-guard:sharing:*");
+        try (Roster roster = new Roster(null)) {
+            BloomGuard first = start(sharing.listedIn(roster));
+            BloomGuard second = start(sharing);
+            roster.enlist();
+            fleet.write(first);
+            fleet.assertHealed();
+
+            setModeEverywhere(first, GuardMode.SHADOW);
+
+            eventually().until(() -> second.status().mode() == GuardMode.SHADOW);
+            assertThat(fleet.warnings)
+                    .anyMatch(text -> text.contains("cannot see instances that lack one of them"))
+                    .anyMatch(text -> text.contains("may forget the mode"));
+        }
+    }
+
+    private record Table(Set<Long> rows) implements QueryableKeySource {
+
+        @Override
+        public void forEach(Consumer<Object> sink) {
+            rows.forEach(sink);
+        }
+
+        @Override
+        public boolean[] exist(List<Object> keys) {
+            boolean[] found = new boolean[keys.size()];
+            for (int i = 0; i < found.length; i++) {
+                found[i] = rows.contains(keys.get(i));
+            }
+            return found;
+        }
+    }
+}
