@@ -64,6 +64,8 @@ function showState(state, reason, good = false) {
 function showGuard(guard) {
   if (guard.rejecting) {
     showState("Rejecting", "A lookup of an absent SKU ends here, before the cache and the database.", true);
+  } else if (guard.mode === "ENFORCE") {
+    showState("In doubt", `The filter alone rejects nothing. Reason: ${guard.reason}`);
   } else {
     showState("Open", `Every lookup passes. Reason: ${guard.reason}`);
   }

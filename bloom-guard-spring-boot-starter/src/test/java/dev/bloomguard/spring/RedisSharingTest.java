@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import dev.bloomguard.BloomGuard;
 import dev.bloomguard.sharing.WriteRefusedException;
 import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
@@ -83,6 +84,28 @@ class RedisSharingTest {
             }
             assertThat(first.getBean(JdbcTemplate.class).queryForList("select id from users", Long.class))
                     .containsExactly(1L, 2L, 3L, 7L);
+        }
+    }
+
+    @Test
+    void aDeployThatAddsAGuardLosesNoRowOfTheOlderInstance() {
+        try (RedisServer redis = RedisServer.start();
+                var older = instance(redis).set("spring.application.name=shop").start();
+                var newer = instance(redis)
+                        .set("spring.application.name=shop", "spring.sql.init.mode=never")
+                        .set("bloom-guard.guards.names.query=select name from users")
+                        .start()) {
+            BloomGuard names = newer.getBean(BloomGuards.class).get("names");
+            older.getBean(JdbcTemplate.class).update("insert into users values (7, 'during')");
+            assertThat(names.mightExist("during")).isTrue();
+            assertThat(names.status().rejecting()).isFalse();
+
+            older.getBean(JdbcTemplate.class).update("insert into users values (8, 'last')");
+            older.close();
+
+            await().atMost(Duration.ofMinutes(1)).until(() -> names.status().rejecting());
+            assertThat(names.mightExist("last")).isTrue();
+            assertThat(names.mightExist("nobody")).isFalse();
         }
     }
 

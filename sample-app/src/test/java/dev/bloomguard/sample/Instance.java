@@ -68,8 +68,11 @@ final class Instance implements AutoCloseable {
 
     /** Sends a string as it is, and any other body as JSON. */
     Answer post(String path, Object body) {
-        return send(
-                http.post().uri(path).contentType(MediaType.APPLICATION_JSON).body(body));
+        return post(path, MediaType.APPLICATION_JSON, body);
+    }
+
+    Answer post(String path, MediaType type, Object body) {
+        return send(http.post().uri(path).contentType(type).body(body));
     }
 
     String page(String path) {

@@ -1,7 +1,9 @@
 package dev.bloomguard.sample;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.bloomguard.GuardMode;
 import dev.bloomguard.testservers.Database;
 import dev.bloomguard.testservers.Postgres;
 import dev.bloomguard.testservers.RedisServer;
@@ -14,6 +16,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.springframework.http.MediaType;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
 /** The redis profile: two instances on one PostgreSQL and one Redis. */
@@ -29,7 +32,10 @@ class TwoInstancesTest {
         Database database = Postgres.shared().newDatabase();
         redis = RedisServer.start();
         String[] settings = {
-            "spring.profiles.active=postgres,redis", "sample.redis=" + redis.address(), "sample.products=1000"
+            "spring.profiles.active=postgres,redis",
+            "sample.redis=" + redis.address(),
+            "sample.products=1000",
+            "management.endpoint.bloomguard.access=unrestricted"
         };
         first = Instance.on(database, settings);
         second = Instance.on(database, settings);
@@ -70,8 +76,37 @@ class TwoInstancesTest {
             assertThat(reader.get("/api/products/" + sku).status()).isEqualTo(200);
         }
         assertThat(List.of(first, second))
-                .allSatisfy(instance ->
-                        assertThat(instance.guard().status().rejected()).isPositive());
+                .allSatisfy(instance -> assertThat(instance.guard().status().rejected()
+                                + instance.guard().status().confirmed())
+                        .isPositive());
+    }
+
+    @Test
+    void oneRequestSwitchesBothInstancesUntilItIsCleared() {
+        String route = "/actuator/bloomguard/product-sku/mode-everywhere";
+        assertThat(first.post(route, Map.of("mode", "of")).status()).isEqualTo(400);
+
+        assertThat(first.post(route, Map.of("mode", "off")).text("mode")).isEqualTo("off");
+        await().atMost(Instance.PATIENCE).until(() -> second.guard().status().mode() == GuardMode.OFF);
+
+        // What curl sends when the content type is forgotten must not pass for an empty body.
+        assertThat(second.post(route, MediaType.APPLICATION_FORM_URLENCODED, "{\"mode\": \"off\"}")
+                        .status())
+                .isEqualTo(400);
+        assertThat(second.guard().status().mode()).isEqualTo(GuardMode.OFF);
+
+        assertThat(second.post(route, Map.of()).text("mode")).isEqualTo("enforce");
+        first.awaitRejecting();
+        second.awaitRejecting();
+    }
+
+    @Test
+    void aRebuildNeedsNoJson() {
+        String route = "/actuator/bloomguard/product-sku/rebuild";
+
+        assertThat(first.post(route, MediaType.APPLICATION_OCTET_STREAM, "").status())
+                .isEqualTo(202);
+        assertThat(first.post(route, Map.of()).status()).isEqualTo(202);
     }
 
     @Test

@@ -34,6 +34,7 @@ import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotationMetadata;
 
 /**
@@ -83,8 +84,9 @@ public final class BloomGuardAutoConfiguration {
         }
 
         @Bean
-        SharingChoice bloomGuardSharingChoice(BloomGuardProperties properties, ConfigurableListableBeanFactory beans) {
-            return new SharingChoice(properties, beans);
+        SharingChoice bloomGuardSharingChoice(
+                BloomGuardProperties properties, ConfigurableListableBeanFactory beans, Environment environment) {
+            return new SharingChoice(properties, beans, environment.getProperty("spring.application.name"));
         }
 
         @Bean

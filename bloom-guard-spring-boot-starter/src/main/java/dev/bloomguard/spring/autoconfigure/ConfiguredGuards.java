@@ -102,6 +102,16 @@ final class ConfiguredGuards implements GuardFactory {
         }
     }
 
+    @Override
+    public void afterAllBuilt() {
+        sharing.roster().enlist();
+    }
+
+    @Override
+    public void afterAllClosed() {
+        sharing.roster().close();
+    }
+
     private GuardBuilder builder(GuardSettings settings, GuardSource source) {
         GuardBuilder builder = settings.builder()
                 .keys(source.keys())

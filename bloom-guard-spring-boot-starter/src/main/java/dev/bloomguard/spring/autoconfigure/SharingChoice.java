@@ -2,6 +2,7 @@ package dev.bloomguard.spring.autoconfigure;
 
 import dev.bloomguard.QueryableKeySource;
 import dev.bloomguard.sharing.Sharing;
+import dev.bloomguard.sharing.internal.Roster;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import dev.bloomguard.spring.internal.redis.RedisClientBeans;
 import java.sql.Connection;
@@ -23,11 +24,19 @@ final class SharingChoice {
 
     private final BloomGuardProperties properties;
     private final ConfigurableListableBeanFactory beans;
+    private final Roster roster;
     private @Nullable Sharing redis;
 
-    SharingChoice(BloomGuardProperties properties, ConfigurableListableBeanFactory beans) {
+    SharingChoice(
+            BloomGuardProperties properties, ConfigurableListableBeanFactory beans, @Nullable String application) {
+        this.roster = new Roster(application);
         this.properties = properties;
         this.beans = beans;
+    }
+
+    /** Tells the other instances which guards this one shares. */
+    Roster roster() {
+        return roster;
     }
 
     synchronized boolean usesRedis() {
@@ -73,7 +82,7 @@ final class SharingChoice {
     /** All guards get the same one, and so share its threads. */
     private synchronized Sharing redis() {
         if (redis == null) {
-            redis = RedisClientBeans.sharing(beans, properties.redis());
+            redis = RedisClientBeans.sharing(beans, properties.redis()).listedIn(roster);
         }
         return redis;
     }

@@ -1,12 +1,15 @@
 package dev.bloomguard.spring.instances;
 
 import dev.bloomguard.GuardStatus;
+import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.spring.BloomAdd;
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.spring.autoconfigure.BloomGuardAutoConfiguration;
 import dev.bloomguard.testservers.Database;
 import dev.bloomguard.testservers.RedisServer;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicLong;
 import javax.sql.DataSource;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
@@ -28,7 +31,10 @@ import org.springframework.transaction.annotation.Transactional;
 record Instance(ConfigurableApplicationContext context, Orders orders) implements AutoCloseable {
 
     static class Orders {
+        static final String LOOKUP = "select exists (select from orders where id = ?)";
+
         private final JdbcTemplate jdbc;
+        private final AtomicLong absentKeys = new AtomicLong();
 
         Orders(DataSource database) {
             jdbc = new JdbcTemplate(database);
@@ -42,7 +48,15 @@ record Instance(ConfigurableApplicationContext context, Orders orders) implement
 
         @BloomGuarded("orders")
         public boolean exists(long id) {
-            return jdbc.queryForObject("select exists (select from orders where id = ?)", Boolean.class, id);
+            if (id < 0) {
+                absentKeys.incrementAndGet();
+            }
+            return jdbc.queryForObject(LOOKUP, Boolean.class, id);
+        }
+
+        /** How many lookups of negative ids, which never exist, have reached the method. */
+        public long absentKeys() {
+            return absentKeys.get();
         }
     }
 
@@ -56,10 +70,41 @@ record Instance(ConfigurableApplicationContext context, Orders orders) implement
     static class Application {}
 
     static Instance start(Database database, RedisServer redis, String... properties) {
+        return start(database, redis.address(), properties);
+    }
+
+    /** Without Redis. */
+    static Instance start(Database database, String... properties) {
+        return run(application(database, properties));
+    }
+
+    static Instance start(Database database, String redisAddress, String[] properties) {
         Config config = new Config();
         config.setThreads(2).setNettyThreads(2);
-        config.useSingleServer().setAddress(redis.address()).setConnectionMinimumIdleSize(1);
-        ConfigurableApplicationContext context = new SpringApplicationBuilder(Application.class)
+        config.useSingleServer().setAddress(redisAddress).setConnectionMinimumIdleSize(1);
+        return run(application(database, properties)
+                .initializers((GenericApplicationContext beans) -> beans.registerBean(
+                        RedissonClient.class,
+                        () -> Redisson.create(config),
+                        bean -> bean.setDestroyMethodName("shutdown"))));
+    }
+
+    private static Instance run(SpringApplicationBuilder application) {
+        ConfigurableApplicationContext context = application.run();
+        return new Instance(context, context.getBean(Orders.class));
+    }
+
+    /** An instance in a JVM of its own, for a test to kill. It takes the database's URL, user and password, and Redis. */
+    public static void main(String[] arguments) throws IOException {
+        Database database = new Database(arguments[0], arguments[1], arguments[2]);
+        try (Instance instance = start(database, arguments[3], new String[0])) {
+            System.out.println("started: " + instance.status().reason());
+            System.in.readAllBytes();
+        }
+    }
+
+    private static SpringApplicationBuilder application(Database database, String... properties) {
+        return new SpringApplicationBuilder(Application.class)
                 .web(WebApplicationType.NONE)
                 .bannerMode(Banner.Mode.OFF)
                 .properties(
@@ -70,17 +115,18 @@ record Instance(ConfigurableApplicationContext context, Orders orders) implement
                         // Neither a false positive nor the audit may hide a key that a guard lacks.
                         "bloom-guard.guards.orders.error-rate=1e-9",
                         "bloom-guard.guards.orders.audit.one-in=0")
-                .properties(properties)
-                .initializers((GenericApplicationContext beans) -> beans.registerBean(
-                        RedissonClient.class,
-                        () -> Redisson.create(config),
-                        bean -> bean.setDestroyMethodName("shutdown")))
-                .run();
-        return new Instance(context, context.getBean(Orders.class));
+                .properties(properties);
     }
 
     boolean mightExist(long id) {
         return context.getBean(BloomGuards.class).get("orders").mightExist(id);
+    }
+
+    /** How often the guard has asked its source about keys. */
+    long statements() {
+        return ((GuardParts) context.getBean(BloomGuards.class).get("orders"))
+                .diagnosis()
+                .statements();
     }
 
     GuardStatus status() {

@@ -13,12 +13,18 @@ final class Traffic implements AutoCloseable {
     final AtomicLong inserts = new AtomicLong();
     final AtomicLong wrongRejections = new AtomicLong();
 
-    private final AtomicLong ids = new AtomicLong();
+    private final AtomicLong ids;
     private final List<Instance> instances;
     private final List<CompletableFuture<Void>> writers = new ArrayList<>();
     private volatile boolean stopped;
 
     Traffic(List<Instance> instances) {
+        this(instances, new AtomicLong());
+    }
+
+    /** @param ids the last id that is taken */
+    Traffic(List<Instance> instances, AtomicLong ids) {
+        this.ids = ids;
         this.instances = instances;
         for (int i = 0; i < WRITERS_PER_INSTANCE * instances.size(); i++) {
             Instance writer = instances.get(i % instances.size());

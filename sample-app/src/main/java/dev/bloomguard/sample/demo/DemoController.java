@@ -35,7 +35,7 @@ class DemoController {
     record Guard(
             GuardMode mode, boolean rejecting, String reason, long keys, long bytes, double errorRate, long rejected) {
         Guard(GuardStatus s) {
-            this(s.mode(), s.rejecting(), s.reason(), s.keys(), s.bytes(), s.errorRate(), s.rejected());
+            this(s.mode(), s.rejecting(), s.reason(), s.keys(), s.bytes(), s.errorRate(), s.rejected() + s.confirmed());
         }
     }
 

@@ -44,7 +44,8 @@ public record BloomGuardProperties(
      * Settings for sharing through Redis. What is not set is null.
      *
      * @param keyPrefix Start of the names of the Redis keys.
-     * @param lease How long an answer from Redis backs rejections. A writing transaction waits this long.
+     * @param lease How long an answer from Redis vouches for rejections during a flood. Meanwhile a writing
+     *     transaction waits this long.
      * @param giveUp How long guards doubt their filters for an instance that has gone silent.
      * @param whenCutOff What a write does when Redis has not acknowledged its keys.
      */

@@ -3,7 +3,6 @@ package dev.bloomguard.spring.internal.redis;
 import dev.bloomguard.redis.RedisSharing;
 import dev.bloomguard.redis.internal.RedissonScriptClient;
 import dev.bloomguard.redis.internal.ScriptClient;
-import dev.bloomguard.sharing.Sharing;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import org.redisson.api.RedissonClient;
 import org.springframework.beans.factory.BeanFactoryUtils;
@@ -24,7 +23,7 @@ public final class RedisClientBeans {
     }
 
     /** Prefers Redisson to Spring Data Redis. Give the result to every guard, so that they share its threads. */
-    public static Sharing sharing(ListableBeanFactory beans, BloomGuardProperties.Redis settings) {
+    public static RedisSharing sharing(ListableBeanFactory beans, BloomGuardProperties.Redis settings) {
         RedisSharing sharing = RedisSharing.through(client(beans));
         try {
             sharing = settings.keyPrefix() == null ? sharing : sharing.keyPrefix(settings.keyPrefix());

@@ -77,6 +77,10 @@ public final class GuardCatalog {
         return inferred.containsKey(name) || factory.hasEntity(name);
     }
 
+    GuardFactory factory() {
+        return factory;
+    }
+
     RegisteredGuard create(String name) {
         Set<String> names = names();
         if (!names.contains(name)) {

@@ -27,4 +27,10 @@ public interface GuardFactory {
 
     /** Builds a guard, with the keys that were inferred for it, if any. */
     RegisteredGuard create(String name, @Nullable MappedKeys inferred);
+
+    /** Called when every guard has been built, and before the application serves. It may wait for some seconds. */
+    default void afterAllBuilt() {}
+
+    /** Called when every guard has been closed. */
+    default void afterAllClosed() {}
 }

@@ -120,6 +120,11 @@ public final class GuardRegistry implements BloomGuards, LearningGuards, AutoClo
         return catalog.names().stream().map(this::named).toList();
     }
 
+    /** Tells the other instances which guards this one has, so that they doubt those which it lacks. */
+    void announce() {
+        catalog.factory().afterAllBuilt();
+    }
+
     /** Returns the guards to warm up. One that a bean of an unforeseen type brings later warms up by itself. */
     synchronized List<RegisteredGuard> beginWarmUp() {
         List<RegisteredGuard> cold = warmingUp ? List.of() : registered();
@@ -146,5 +151,6 @@ public final class GuardRegistry implements BloomGuards, LearningGuards, AutoClo
     @Override
     public void close() {
         guards.values().forEach(registered -> registered.guard().close());
+        catalog.factory().afterAllClosed();
     }
 }

@@ -45,6 +45,7 @@ public final class WarmUp implements SmartInitializingSingleton, ApplicationList
     @Override
     public void afterSingletonsInstantiated() {
         probe(registry.registered(), guard -> Executors.callable(guard.parts()::prepare));
+        registry.announce();
     }
 
     @Override
