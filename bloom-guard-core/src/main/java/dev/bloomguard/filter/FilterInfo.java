@@ -1,7 +1,8 @@
 package dev.bloomguard.filter;
 
 /**
- * How full a filter is. It is overfilled when it holds more keys than its capacity.
+ * How full a filter is. It is overfilled when it holds more keys than its capacity. An expiring filter holds the
+ * keys of more than one window, so it may reach twice its capacity first.
  *
  * @param capacity the number of keys it holds within its error rate; for a filter that grows, before it next does
  * @param estimatedKeys about how many distinct keys it holds

@@ -32,7 +32,7 @@ public final class RedissonScriptClient implements ScriptClient {
     private final RedissonClient redisson;
     private final RScript patientScripts;
 
-    /** A client with lazy initialization connects on the thread of its first call, so that call gets a thread. */
+    /** A lazy client connects on the thread of its first call. So until Redis has answered, calls start on this one. */
     private final Executor connector = ClientThreads.upTo(1, "bloom-guard-redis-connect");
 
     private volatile boolean connected;
@@ -42,7 +42,6 @@ public final class RedissonScriptClient implements ScriptClient {
         RedissonVersion.requireSupported();
         this.redisson = redisson;
         this.patientScripts = redisson.getScript(ByteArrayCodec.INSTANCE);
-        this.connected = !redisson.getConfig().isLazyInitialization();
     }
 
     @Override
