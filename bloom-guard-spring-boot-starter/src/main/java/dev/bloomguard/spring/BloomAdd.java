@@ -29,7 +29,8 @@ public @interface BloomAdd {
     /**
      * The key, as a SpEL expression over the parameters and {@code #result}, which is the value inside an {@code
      * Optional}, future, {@code Mono} or {@code Flux}. The default is the only parameter. A collection or array adds
-     * each element; null adds nothing. If the expression throws, the guard passes every key until it has been rebuilt.
+     * each element; null adds nothing. If the expression throws, or the method fails before a generated key can be
+     * read, the guard is in doubt until its next scan.
      */
     String key() default "";
 

@@ -40,10 +40,24 @@ public @interface BloomGuarded {
     String key() default "";
 
     /**
-     * The exception that the method throws for a missing key, and so a rejection too. It needs a constructor that takes
-     * nothing, or a message. The default, {@code Throwable} itself, stands for none.
+     * The exception that the method throws for a missing key, and so a rejection too. Without {@link #orThrowWith}
+     * it needs a constructor that takes nothing, or a message. The default, {@code Throwable} itself, stands for none.
      */
     Class<? extends Throwable> orThrow() default Throwable.class;
+
+    /**
+     * The arguments of the {@link #orThrow} exception's constructor, each as a SpEL expression over the parameters, such as
+     * {@code "'Product ' + #sku + ' not found'"}. A single expression may also give the exception itself. If the exception
+     * cannot be made, the call passes.
+     */
+    String[] orThrowWith() default {};
+
+    /**
+     * Whether the result has a place for every key of a collection, found or not: element i of a list or an array belongs to
+     * key i, or a map has an entry for each key. The place of a rejected key then gets {@code null}, or the empty form of
+     * the element's type.
+     */
+    boolean positional() default false;
 
     /**
      * How long to reject repeats of a call that passed the filter and found nothing, such as {@code "30s"}. Only for

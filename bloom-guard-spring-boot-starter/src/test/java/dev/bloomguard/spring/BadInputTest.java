@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Flow;
 import kotlin.coroutines.Continuation;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -141,6 +142,38 @@ class BadInputTest {
         private void save(long id) {}
     }
 
+    static class NoOrThrow {
+        @BloomGuarded(value = "users", orThrowWith = "#id")
+        public void check(long id) {}
+    }
+
+    static class TooManyArguments {
+        @BloomGuarded(
+                value = "users",
+                orThrow = IllegalStateException.class,
+                orThrowWith = {"1", "2", "3", "4"})
+        public void check(long id) {}
+    }
+
+    static class UnknownArgument {
+        @BloomGuarded(value = "users", orThrow = IllegalStateException.class, orThrowWith = "#di")
+        public void check(long id) {}
+    }
+
+    static class PositionalKey {
+        @BloomGuarded(value = "users", positional = true)
+        public List<String> find(long id) {
+            return List.of();
+        }
+    }
+
+    static class PositionalSet {
+        @BloomGuarded(value = "users", positional = true)
+        public Set<String> find(List<Long> ids) {
+            return Set.of();
+        }
+    }
+
     static class Suspending {
         @BloomGuarded(value = "users", key = "#id")
         public Object find(long id, Continuation<String> next) {
@@ -170,7 +203,12 @@ class BadInputTest {
             RememberedBatch   | Remove rememberMisses
             Final             | is final, so a proxy cannot intercept it
             Private           | is private, so a proxy cannot intercept it
-            Suspending        | suspend functions are not supported
+            NoOrThrow         | has orThrowWith but no orThrow
+            TooManyArguments  | no constructor with 4 parameters
+            UnknownArgument   | The orThrowWith expression uses #di
+            PositionalKey     | this key is a single one
+            PositionalSet     | must be a List, an array or a Map
+            Suspending        | kotlinx-coroutines-reactor and kotlin-reflect
             """)
     void annotationOnALazyBean(String bean, String advice) throws Exception {
         TestApp app = TestApp.of(Class.forName(BadInputTest.class.getName() + "$" + bean))

@@ -151,16 +151,17 @@ class WritesTest {
     }
 
     @Test
-    void transactionSendsOnceForEachGuardAndThenWaits() {
+    void transactionSendsItsKeysEarlyAndWaitsOnlyBeforeItsCommit() {
         inTransaction(() -> {
             writer.register(new User(1, "ada"));
             writer.register(new User(2, "bob"));
             guards.add("users", 3);
             assertThat(users.mightExist(1) && users.mightExist(3)).isTrue();
-            assertThat(events).isEmpty();
+            assertThat(events).containsExactly(SEND, "send 1 names", SEND, "send 1 names", SEND);
+            events.clear();
         });
 
-        assertThat(events).containsExactly("send 3 users", "send 2 names", "wait", "wait", "commit");
+        assertThat(events).containsExactly("wait", "wait", "wait", "wait", "wait", "commit");
     }
 
     @Test

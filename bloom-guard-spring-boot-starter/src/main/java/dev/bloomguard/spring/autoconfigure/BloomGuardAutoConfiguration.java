@@ -5,18 +5,14 @@ import dev.bloomguard.spring.internal.access.DataAccess;
 import dev.bloomguard.spring.internal.access.Frameworks;
 import dev.bloomguard.spring.internal.access.GuardSharing;
 import dev.bloomguard.spring.internal.annotated.GuardedMethods;
-import dev.bloomguard.spring.internal.intercept.PlanAdvisor;
-import dev.bloomguard.spring.internal.intercept.Plans;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import dev.bloomguard.spring.internal.properties.SharingKind;
 import dev.bloomguard.spring.internal.registry.DisabledGuards;
 import dev.bloomguard.spring.internal.registry.GuardCatalog;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import dev.bloomguard.spring.internal.registry.WarmUp;
-import java.util.List;
 import org.springframework.aop.config.AopConfigUtils;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
@@ -27,13 +23,11 @@ import org.springframework.boot.context.properties.EnableConfigurationProperties
 import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
-import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.DependsOn;
 import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.ImportBeanDefinitionRegistrar;
 import org.springframework.context.annotation.Role;
-import org.springframework.core.Ordered;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotationMetadata;
 
@@ -66,7 +60,7 @@ public final class BloomGuardAutoConfiguration {
 
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnProperty(name = "bloom-guard.enabled", matchIfMissing = true, havingValue = "true")
-    @Import({ProxyCreator.class, WeavingConfiguration.class})
+    @Import({ProxyCreator.class, AdviceConfiguration.class, WeavingConfiguration.class})
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static class Enabled {
 
@@ -103,36 +97,6 @@ public final class BloomGuardAutoConfiguration {
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
         GuardedMethods bloomGuardedMethods(ConfigurableListableBeanFactory beans) {
             return new GuardedMethods(beans);
-        }
-
-        @Bean
-        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        Plans bloomGuardPlans(
-                ConfigurableListableBeanFactory beans, GuardedMethods methods, ObjectProvider<GuardRegistry> registry) {
-            return new Plans(beans, methods, registry::getObject);
-        }
-
-        @Bean
-        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        @Conditional(WeavingConfiguration.InProxyMode.class)
-        PlanAdvisor bloomGuardedAdvisor(Plans plans) {
-            return new PlanAdvisor(plans.guarding(), GUARD_ORDER);
-        }
-
-        @Bean
-        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        @Conditional(WeavingConfiguration.InProxyMode.class)
-        PlanAdvisor bloomAddAdvisor(Plans plans) {
-            return new PlanAdvisor(plans.adding(), Ordered.LOWEST_PRECEDENCE);
-        }
-
-        @Bean
-        SmartInitializingSingleton bloomGuardAnnotationCheck(
-                Plans plans, List<PlanAdvisor> advisors, ConfigurableListableBeanFactory beans) {
-            return () -> {
-                advisors.forEach(advisor -> advisor.checkReach(beans));
-                plans.planAll();
-            };
         }
 
         /** Under lazy initialisation, nothing else may have asked for the migrations yet. */

@@ -1,6 +1,6 @@
 package dev.bloomguard.spring.internal.access;
 
-import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.KeyWrites;
 import java.util.List;
 
 /** Gives a framework's hook on writes the guards that it must tell of new keys. It is a bean, to be injected lazily. */
@@ -13,5 +13,5 @@ public interface LearningGuards {
     <K extends WatchedKeys> List<Learning<K>> watchedBy(Class<K> type);
 
     /** A guard, and what the framework knows about its keys. */
-    record Learning<K extends WatchedKeys>(K keys, GuardAccess guard) {}
+    record Learning<K extends WatchedKeys>(K keys, KeyWrites guard) {}
 }

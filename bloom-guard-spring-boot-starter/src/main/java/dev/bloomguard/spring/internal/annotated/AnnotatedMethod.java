@@ -4,8 +4,10 @@ import static java.util.stream.Collectors.joining;
 
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.springframework.core.ResolvableType;
 
 /**
@@ -24,6 +26,31 @@ public record AnnotatedMethod<A extends Annotation>(Class<?> beanType, Method me
         return ResolvableType.forMethodParameter(override, index, beanType);
     }
 
+    /** Whether it is a Kotlin {@code suspend} function, which has a continuation as a hidden last parameter. */
+    public boolean isSuspending() {
+        return isSuspending(method);
+    }
+
+    public static boolean isSuspending(Method method) {
+        int count = method.getParameterCount();
+        return count > 0 && method.getParameterTypes()[count - 1].getName().equals("kotlin.coroutines.Continuation");
+    }
+
+    /** The number of parameters that the source code shows. */
+    public int parameterCount() {
+        return method.getParameterCount() - (isSuspending() ? 1 : 0);
+    }
+
+    /** Whether a framework implements the bean, as it does a repository or a mapper. */
+    public boolean isOnInterfaceOnly() {
+        return beanType.isInterface() || Proxy.isProxyClass(beanType);
+    }
+
+    /** Every declaration of this method in the bean's type and its supertypes. */
+    public Stream<Method> declarations() {
+        return AnnotatedMethods.declarationsOf(method, beanType);
+    }
+
     /** Runs a step that reads the annotation, and adds the place to its complaint. */
     public <T> T read(Supplier<T> step) {
         try {
@@ -34,8 +61,12 @@ public record AnnotatedMethod<A extends Annotation>(Class<?> beanType, Method me
     }
 
     public String place() {
-        return "@" + annotation.annotationType().getSimpleName() + " on "
-                + method.getDeclaringClass().getSimpleName() + "." + method.getName()
+        return "@" + annotation.annotationType().getSimpleName() + " on " + name();
+    }
+
+    /** The method as a message names it: {@code Users.find(long)}. */
+    public String name() {
+        return method.getDeclaringClass().getSimpleName() + "." + method.getName()
                 + Arrays.stream(method.getParameterTypes())
                         .map(Class::getSimpleName)
                         .collect(joining(", ", "(", ")"));

@@ -3,6 +3,7 @@ package dev.bloomguard.spring.internal.annotated;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
+import java.lang.reflect.TypeVariable;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
@@ -16,6 +17,7 @@ import java.util.stream.Stream;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.BridgeMethodResolver;
+import org.springframework.core.KotlinDetector;
 import org.springframework.core.ResolvableType;
 import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.util.ClassUtils;
@@ -51,22 +53,36 @@ public final class AnnotatedMethods<A extends Annotation> {
 
     /** The annotations that apply to a call, the most specific first. */
     public List<AnnotatedMethod<A>> on(Method invoked, Class<?> beanType) {
+        Method bridged = BridgeMethodResolver.findBridgedMethod(invoked);
         return in(beanType).stream()
-                .filter(found ->
-                        areOneMethod(found.method(), BridgeMethodResolver.findBridgedMethod(invoked), beanType))
+                .filter(found -> areOneMethod(found.method(), bridged, beanType)
+                        || (bridged.isBridge() && isBridgeTo(found.method(), bridged, beanType)))
                 .toList();
     }
 
+    /** Spring does not resolve a bridge whose target takes a primitive, but the declaration that it implements tells. */
+    private static boolean isBridgeTo(Method target, Method bridge, Class<?> beanType) {
+        return declarationsOf(target, beanType)
+                .anyMatch(declared -> declared.getName().equals(bridge.getName())
+                        && Arrays.equals(declared.getParameterTypes(), bridge.getParameterTypes()));
+    }
+
+    /** The most specific comes first. */
+    static Stream<Method> declarationsOf(Method method, Class<?> beanType) {
+        return hierarchy(beanType)
+                .flatMap(AnnotatedMethods::declaredMethods)
+                .filter(other -> areOneMethod(method, other, beanType));
+    }
+
     private List<AnnotatedMethod<A>> search(Class<?> beanType) {
-        List<Method> methods =
-                hierarchy(beanType).flatMap(AnnotatedMethods::declaredMethods).toList();
+        List<Method> annotated = hierarchy(beanType)
+                .flatMap(AnnotatedMethods::declaredMethods)
+                .filter(method -> method.getDeclaredAnnotations().length > 0)
+                .toList();
         List<AnnotatedMethod<A>> found = new ArrayList<>();
-        for (Method method : methods) {
+        for (Method method : annotated) {
             MergedAnnotations.from(method).stream(annotationType).forEach(annotation -> {
-                Method override = methods.stream()
-                        .filter(other -> areOneMethod(method, other, beanType))
-                        .findFirst()
-                        .orElse(method);
+                Method override = declarationsOf(method, beanType).findFirst().orElse(method);
                 found.add(new AnnotatedMethod<>(beanType, method, override, annotation.synthesize()));
             });
         }
@@ -81,8 +97,7 @@ public final class AnnotatedMethods<A extends Annotation> {
         List.copyOf(types).forEach(type -> addInterfaces(type, types));
         return types.stream()
                 .filter(type -> !Proxy.isProxyClass(type))
-                .filter(type ->
-                        !type.getName().startsWith("java.") && !type.getName().startsWith("org.springframework."));
+                .filter(type -> !type.getName().startsWith("java."));
     }
 
     private static void addInterfaces(Class<?> type, Set<Class<?>> types) {
@@ -108,7 +123,22 @@ public final class AnnotatedMethods<A extends Annotation> {
                 && one.getParameterCount() == other.getParameterCount()
                 && IntStream.range(0, one.getParameterCount())
                         .allMatch(i -> one.getParameterTypes()[i] == other.getParameterTypes()[i]
-                                || resolve(one, i, beanType) == resolve(other, i, beanType));
+                                || resolve(one, i, beanType) == resolve(other, i, beanType)
+                                || unboxes(one, other, i, beanType)
+                                || unboxes(other, one, i, beanType));
+    }
+
+    /**
+     * Whether a primitive parameter stands for a generic one. Kotlin compiles {@code override fun findById(id: Long)} that
+     * way, and Spring Data takes such a method for the inherited one. In plain Java it would be an overload.
+     */
+    private static boolean unboxes(Method primitive, Method generic, int parameter, Class<?> beanType) {
+        Class<?> type = primitive.getParameterTypes()[parameter];
+        return type.isPrimitive()
+                && generic.getGenericParameterTypes()[parameter] instanceof TypeVariable
+                && ClassUtils.resolvePrimitiveIfNecessary(type) == resolve(generic, parameter, beanType)
+                && (KotlinDetector.isKotlinType(primitive.getDeclaringClass())
+                        || Supertypes.isSpringDataRepository(beanType));
     }
 
     private static Class<?> resolve(Method method, int parameter, Class<?> beanType) {

@@ -35,6 +35,9 @@ final class BeanHints implements BeanFactoryInitializationAotProcessor {
             BloomGuarded annotation = lookup.annotation();
             registerMethod(hints, lookup);
             parameters(lookup).forEach(new KeyHints(hints, annotation.key(), beans)::startAt);
+            for (String expression : annotation.orThrowWith()) {
+                parameters(lookup).forEach(new KeyHints(hints, expression, beans)::startAt);
+            }
             if (annotation.orThrow() != Throwable.class) {
                 hints.registerType(
                         annotation.orThrow(),

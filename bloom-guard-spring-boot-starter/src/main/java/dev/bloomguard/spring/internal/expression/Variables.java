@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.internal.expression;
 
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
@@ -12,11 +13,14 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.annotation.AnnotationUtils;
 
-/** The names that a key expression may use. */
+/** The names that an expression may use. */
 final class Variables {
 
     /** The index of {@code #result}. */
     static final int RESULT = -1;
+
+    /** The index of what is no variable. */
+    static final int NONE = -2;
 
     private static final Set<String> NAMING_ANNOTATIONS =
             Set.of("org.springframework.data.repository.query.Param", "org.apache.ibatis.annotations.Param");
@@ -24,22 +28,23 @@ final class Variables {
     private Variables() {}
 
     /** Maps each name to its parameter's index. */
-    static Map<String, Integer> of(Method method, boolean withResult) {
+    static Map<String, Integer> of(AnnotatedMethod<?> annotated, boolean withResult) {
+        Method method = annotated.method();
         Map<String, Integer> variables = new HashMap<>();
-        for (int i = 0; i < method.getParameterCount(); i++) {
+        for (int i = 0; i < annotated.parameterCount(); i++) {
             variables.put("p" + i, i);
             variables.put("a" + i, i);
         }
-        for (int i = 0; i < method.getParameterCount(); i++) {
+        for (int i = 0; i < annotated.parameterCount(); i++) {
             String declared = declaredName(method, i);
             if (declared != null) {
                 variables.put(declared, i);
             }
         }
-        for (int i = 0; i < method.getParameterCount(); i++) {
-            String annotated = annotatedName(method.getParameters()[i]);
-            if (annotated != null) {
-                variables.put(annotated, i);
+        for (int i = 0; i < annotated.parameterCount(); i++) {
+            String given = annotatedName(method.getParameters()[i]);
+            if (given != null) {
+                variables.put(given, i);
             }
         }
         if (withResult) {
@@ -48,24 +53,30 @@ final class Variables {
         return Map.copyOf(variables);
     }
 
-    static void require(String name, Map<String, Integer> variables, Method method) {
+    static @Nullable Object valueOf(int index, @Nullable Object[] arguments, @Nullable Object result) {
+        return index == RESULT ? result : arguments[index];
+    }
+
+    static void require(String role, String name, Map<String, Integer> variables, AnnotatedMethod<?> annotated) {
+        Method method = annotated.method();
         if (variables.containsKey(name)) {
             return;
         }
         List<String> choices = new ArrayList<>();
-        for (int i = 0; i < method.getParameterCount(); i++) {
+        for (int i = 0; i < annotated.parameterCount(); i++) {
             choices.add("#" + bestName(method, i));
         }
         if (variables.getOrDefault("result", 0) == RESULT) {
             choices.add("#result");
         }
-        boolean namesAreLost = method.getParameterCount() > 0 && declaredName(method, 0) == null;
-        throw new IllegalArgumentException("The key uses #" + name + ", which this method does not have. Use one of "
-                + choices + (namesAreLost ? ", or compile with -parameters to keep the names." : "."));
+        boolean namesAreLost = annotated.parameterCount() > 0 && declaredName(method, 0) == null;
+        throw new IllegalArgumentException(
+                "The " + role + " uses #" + name + ", which this method does not have. Use one of " + choices
+                        + (namesAreLost ? ", or compile with -parameters to keep the names." : "."));
     }
 
-    static String example(Method method, boolean withResult) {
-        return method.getParameterCount() > 0 ? bestName(method, 0) : withResult ? "result.id" : "id";
+    static String example(AnnotatedMethod<?> annotated, boolean withResult) {
+        return annotated.parameterCount() > 0 ? bestName(annotated.method(), 0) : withResult ? "result.id" : "id";
     }
 
     private static String bestName(Method method, int index) {
@@ -76,7 +87,7 @@ final class Variables {
 
     private static @Nullable String declaredName(Method method, int index) {
         String[] names = new DefaultParameterNameDiscoverer().getParameterNames(method);
-        return names == null ? null : names[index];
+        return names == null || index >= names.length ? null : names[index];
     }
 
     private static @Nullable String annotatedName(Parameter parameter) {

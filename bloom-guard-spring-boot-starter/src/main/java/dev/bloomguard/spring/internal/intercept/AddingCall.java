@@ -1,10 +1,12 @@
 package dev.bloomguard.spring.internal.intercept;
 
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.returns.FutureReturn;
 import dev.bloomguard.spring.internal.returns.Reactive;
+import dev.bloomguard.spring.internal.returns.ReturnType;
+import dev.bloomguard.spring.internal.tx.UnjoinedScope;
 import dev.bloomguard.spring.internal.tx.WriteScope;
 import java.util.Optional;
-import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletionStage;
 import java.util.function.Function;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -17,11 +19,12 @@ final class AddingCall {
 
     private AddingCall() {}
 
-    static MethodInterceptor of(Additions additions, Class<?> returnType) {
-        if (Reactive.isType(returnType)) {
-            return new ReactorAddingCall(additions);
+    static MethodInterceptor of(Additions additions, AnnotatedMethod<?> method) {
+        Class<?> type = ReturnType.seenByAdvice(method).toClass();
+        if (Reactive.isType(type) || Reactive.lazyAdapterOf(type) != null) {
+            return new ReactorAddingCall(additions, method.isSuspending(), Reactive.lazyAdapterOf(type));
         }
-        return FutureReturn.isType(returnType) ? call -> runFuture(additions, call) : call -> run(additions, call);
+        return FutureReturn.isType(type) ? call -> runFuture(additions, call) : call -> run(additions, call);
     }
 
     /** The type of {@code #result}, or null if the method has none that can be read. */
@@ -34,39 +37,49 @@ final class AddingCall {
     }
 
     private static @Nullable Object run(Additions additions, MethodInvocation call) throws Throwable {
-        try (Additions.Call adding = additions.begin(WriteScope.join(additions.databases()), call.getArguments())) {
-            adding.beforeWrite();
-            Object result = call.proceed();
-            adding.addResult(result);
+        Object[] arguments = call.getArguments();
+        Object[] original = arguments.clone();
+        try (RunningWrite write =
+                RunningWrite.beginWithViews(additions, WriteScope.join(additions.databases()), arguments)) {
+            write.beforeWrite();
+            Object result = write.proceed(call);
+            write.addResult(original, result);
             return result;
+        } finally {
+            // Advice further out, such as a retry, shares the array.
+            System.arraycopy(original, 0, arguments, 0, original.length);
         }
     }
 
     /** The write may run on another thread, outside the caller's transaction. */
     private static @Nullable Object runFuture(Additions additions, MethodInvocation call) throws Throwable {
-        Additions.Call adding = additions.begin(WriteScope.alone(), call.getArguments());
+        Object[] arguments = call.getArguments();
+        UnjoinedScope scope = WriteScope.alone();
+        RunningWrite write = RunningWrite.begin(additions, scope, arguments);
         Object future;
         try {
-            adding.beforeWrite();
-            future = call.proceed();
+            write.beforeWrite();
+            future = write.proceed(call);
         } catch (Throwable failure) {
-            adding.close();
+            write.close();
             throw failure;
         }
         if (!(future instanceof CompletionStage<?> stage)) {
-            try (adding) {
+            try (write) {
                 if (future != null) {
-                    adding.loseResult();
+                    // A plain Future does not say when it is done.
+                    write.fail();
                 }
                 return future;
             }
         }
         return stage.whenComplete((result, failure) -> {
-                    try (adding) {
-                        if (failure instanceof CancellationException) {
-                            adding.loseResult();
+                    try (write) {
+                        scope.holdForThisThreadsTransaction();
+                        if (failure != null) {
+                            write.fail();
                         }
-                        adding.addResult(result);
+                        write.addResult(arguments, result);
                     }
                 })
                 // A stage that the caller cancels is skipped, so the caller gets one further on.

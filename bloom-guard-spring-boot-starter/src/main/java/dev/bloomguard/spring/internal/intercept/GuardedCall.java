@@ -1,11 +1,15 @@
 package dev.bloomguard.spring.internal.intercept;
 
-import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.KeyChecks;
+import dev.bloomguard.internal.OpenCause;
+import dev.bloomguard.internal.Verdict;
 import dev.bloomguard.spring.internal.expression.KeyExpression;
 import dev.bloomguard.spring.internal.expression.ManyKeys;
 import dev.bloomguard.spring.internal.registry.RegisteredGuard;
 import dev.bloomguard.spring.internal.returns.Outcome;
 import dev.bloomguard.spring.internal.returns.ReturnType;
+import dev.bloomguard.spring.internal.tx.Transactions;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -14,66 +18,84 @@ import org.jspecify.annotations.Nullable;
 /** The plan of a {@code @BloomGuarded} method. */
 final class GuardedCall implements MethodInterceptor {
 
-    private final GuardAccess guard;
     private final RegisteredGuard registered;
-    private final KeyExpression expression;
-    private final boolean mayBeMany;
+    private final Lookup lookup;
+    private final KeyChecks guard;
     private final ReturnType returns;
     private final BooleanSupplier mayWait;
+    private final KeyExpression expression;
     private final @Nullable RememberedMisses misses;
-    private final BatchLookup batch;
+    private final @Nullable BatchLookup batch;
 
+    /** @param batch null if the key's type rules out a collection */
     GuardedCall(
-            RegisteredGuard guard,
+            RegisteredGuard registered,
+            Lookup lookup,
             KeyExpression expression,
-            ReturnType returns,
             @Nullable RememberedMisses misses,
-            BatchLookup batch) {
-        this.guard = guard.access();
-        this.registered = guard;
-        this.expression = expression;
-        this.mayBeMany = expression.mayBeMany();
-        this.returns = returns;
+            @Nullable BatchLookup batch) {
+        this.registered = registered;
+        this.lookup = lookup;
+        this.guard = lookup.guard();
+        this.returns = lookup.returns();
         this.mayWait = returns::mayWait;
+        this.expression = expression;
         this.misses = misses;
         this.batch = batch;
     }
 
     @Override
     public @Nullable Object invoke(MethodInvocation call) throws Throwable {
-        if (registered.mayHoldUnflushedKeys()) {
-            return passInDoubt(call);
+        if (callerMaySeeUnknownRows()) {
+            return lookup.passInDoubt(call, OpenCause.TRANSACTION);
         }
         Object[] arguments = call.getArguments();
         Object key;
         try {
             key = expression.read(arguments, null);
-        } catch (Exception failure) {
+        } catch (Throwable failure) {
             expression.warn(failure, "the call passes");
-            return passInDoubt(call);
+            return lookup.passInDoubt(call, OpenCause.KEY);
         }
-        if (mayBeMany && key != null && ManyKeys.isType(key.getClass())) {
+        if (batch != null && key != null && ManyKeys.isType(key.getClass())) {
             return batch.invoke(call, key);
         }
         long hash = guard.hash(key);
         RememberedMisses.Call memory = misses == null ? null : misses.call(hash, arguments);
-        return switch (guard.check(hash, mayWait, memory)) {
-            case REJECT -> returns.reject(arguments);
-            case PASS -> returns.proceed(call, new Passed(guard, memory));
-            case AUDIT -> returns.proceed(call, new Audited(guard, hash));
-            case OPEN, CONFIRM -> call.proceed();
-        };
+        return carryOut(lookup.allowForAudits(guard.check(key, hash, mayWait, memory), key), call, key, memory);
     }
 
-    private @Nullable Object passInDoubt(MethodInvocation call) throws Throwable {
-        guard.countOpen();
-        return call.proceed();
+    private boolean callerMaySeeUnknownRows() {
+        try {
+            return registered.mayHoldUnflushedKeys() || Transactions.hasLostAKey();
+        } catch (RuntimeException cannotTell) {
+            return true;
+        }
     }
 
-    private record Passed(GuardAccess guard, RememberedMisses.@Nullable Call memory) implements Outcome {
+    private @Nullable Object carryOut(
+            Verdict verdict, MethodInvocation call, @Nullable Object key, RememberedMisses.@Nullable Call memory)
+            throws Throwable {
+        if (verdict == Verdict.REJECT) {
+            return lookup.rejections().answer(call);
+        }
+        if (verdict == Verdict.PASS) {
+            return returns.proceed(call, new Passed(guard, memory));
+        }
+        if (verdict == Verdict.OPEN || key == null) {
+            return returns.proceed(call);
+        }
+        return verdict == Verdict.AUDIT
+                ? Audits.run(returns, call, new Audited(guard, List.of(key)))
+                : lookup.confirm(call, List.of(key), confirmed -> carryOut(confirmed[0], call, key, memory));
+    }
+
+    private record Passed(KeyChecks guard, RememberedMisses.@Nullable Call memory) implements Outcome {
 
         @Override
-        public void found(@Nullable Object value) {}
+        public void found(@Nullable Object value) {
+            guard.countFound();
+        }
 
         @Override
         public void missed() {
@@ -82,16 +104,28 @@ final class GuardedCall implements MethodInterceptor {
                 memory.remember();
             }
         }
+
+        @Override
+        public void inReactiveTransaction() {
+            if (memory != null) {
+                memory.doNotRemember();
+            }
+        }
     }
 
-    private record Audited(GuardAccess guard, long hash) implements Outcome {
+    private record Audited(KeyChecks guard, List<Object> keys) implements Outcome {
 
         @Override
         public void found(@Nullable Object value) {
-            guard.found(hash);
+            guard.auditFound(keys);
         }
 
         @Override
         public void missed() {}
+
+        @Override
+        public Runnable whileAsynchronous() {
+            return Audits.cover(keys);
+        }
     }
 }

@@ -10,7 +10,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.BeansException;
 
 /**
  * Runs the plan of the invoked method. It knows nothing of proxies: any {@link MethodInvocation} will do that proceeds
@@ -18,12 +20,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PlanInterceptor<A extends Annotation> implements MethodInterceptor {
 
+    /** The plan of a method that the guard leaves alone. */
+    static final MethodInterceptor UNGUARDED = MethodInvocation::proceed;
+
     private final AnnotatedMethods<A> methods;
+    private final boolean forLookups;
     private final Function<List<AnnotatedMethod<A>>, MethodInterceptor> planner;
     private final Map<List<AnnotatedMethod<A>>, MethodInterceptor> plans = new ConcurrentHashMap<>();
     private final Map<Method, Binding> bindings = new ConcurrentHashMap<>();
 
-    PlanInterceptor(AnnotatedMethods<A> methods, Function<List<AnnotatedMethod<A>>, MethodInterceptor> planner) {
+    PlanInterceptor(
+            AnnotatedMethods<A> methods,
+            Function<List<AnnotatedMethod<A>>, MethodInterceptor> planner,
+            boolean forLookups) {
+        this.forLookups = forLookups;
         this.methods = methods;
         this.planner = planner;
     }
@@ -47,10 +57,29 @@ public final class PlanInterceptor<A extends Annotation> implements MethodInterc
         return bind(method, beanType).invoke(call);
     }
 
+    /** A lookup that cannot be planned passes. A write must fail instead, since its key would be lost. */
     private MethodInterceptor bind(Method method, Class<?> beanType) {
-        MethodInterceptor plan = plan(method, beanType);
-        bindings.compute(method, (same, others) -> new Binding(beanType, plan, others));
+        MethodInterceptor plan;
+        try {
+            plan = plan(method, beanType);
+        } catch (RuntimeException failure) {
+            if (!forLookups) {
+                throw failure;
+            }
+            // The context may still be starting or already be closed, so a later call tries again.
+            if (failure instanceof BeansException) {
+                return UNGUARDED;
+            }
+            LogFactory.getLog(PlanInterceptor.class).error("Every call of " + method + " passes unguarded.", failure);
+            plan = UNGUARDED;
+        }
+        MethodInterceptor bound = plan;
+        bindings.compute(method, (same, others) -> new Binding(beanType, bound, others));
         return plan;
+    }
+
+    boolean isForLookups() {
+        return forLookups;
     }
 
     AnnotatedMethods<A> methods() {
@@ -61,7 +90,7 @@ public final class PlanInterceptor<A extends Annotation> implements MethodInterc
     MethodInterceptor plan(Method method, Class<?> beanType) {
         List<AnnotatedMethod<A>> annotations = methods.on(method, beanType);
         if (annotations.isEmpty()) {
-            return MethodInvocation::proceed;
+            return UNGUARDED;
         }
         MethodInterceptor known = plans.get(annotations);
         MethodInterceptor plan = known != null ? known : planner.apply(annotations);

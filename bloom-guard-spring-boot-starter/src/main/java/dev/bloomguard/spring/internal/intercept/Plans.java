@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.internal.intercept;
 
+import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.spring.BloomAdd;
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
@@ -9,34 +10,38 @@ import dev.bloomguard.spring.internal.expression.KeyExpression;
 import dev.bloomguard.spring.internal.expression.ManyKeys;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import dev.bloomguard.spring.internal.registry.RegisteredGuard;
+import dev.bloomguard.spring.internal.returns.FutureReturn;
 import dev.bloomguard.spring.internal.returns.Reactive;
 import dev.bloomguard.spring.internal.returns.ReactorTypes;
 import dev.bloomguard.spring.internal.returns.ReturnType;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.convert.DurationStyle;
+import org.springframework.core.ResolvableType;
 
 /** Reads the annotations into plans, and refuses those that cannot work. */
 public final class Plans {
 
     private final ConfigurableListableBeanFactory beans;
     private final Supplier<GuardRegistry> registry;
+    private final CallerState callerState;
     private final PlanInterceptor<BloomGuarded> guarding;
     private final PlanInterceptor<BloomAdd> adding;
 
-    /** @param registry asked for only when a method is planned, since advisors exist before ordinary beans may */
+    /** The registry is asked for only when a method is planned, since advisors exist before ordinary beans may */
     public Plans(ConfigurableListableBeanFactory beans, GuardedMethods methods, Supplier<GuardRegistry> registry) {
         this.beans = beans;
         this.registry = registry;
-        guarding = new PlanInterceptor<>(methods.search(), this::planLookup);
-        adding = new PlanInterceptor<>(new AnnotatedMethods<>(BloomAdd.class), this::planWrite);
+        callerState = new CallerState(beans);
+        guarding = new PlanInterceptor<>(methods.search(), this::planLookup, true);
+        adding = new PlanInterceptor<>(new AnnotatedMethods<>(BloomAdd.class), this::planWrite, false);
     }
 
     /** Belongs outside the cache and the transaction. */
@@ -68,23 +73,45 @@ public final class Plans {
     }
 
     private MethodInterceptor planLookup(AnnotatedMethod<BloomGuarded> method, BloomGuarded annotation) {
-        refuseSuspending(method);
         GuardRegistry.Target target = registry.get().targetOf(method);
         RegisteredGuard guard = target.guard();
         KeyExpression key = KeyExpression.of(target.key(), method, null, beans);
         Duration memory = rememberFor(annotation);
-        if (memory != null && !key.isComposite() && ManyKeys.isType(key.type())) {
+        refuseMismatch(annotation, key, memory != null);
+        ReturnType returns = ReturnType.of(method, guard.frameworks().rejectionsOf(method), beans);
+        if (!returns.value().hasEmptyForm() && annotation.orThrow() == Throwable.class) {
+            LogFactory.getLog(Plans.class)
+                    .warn(method.place() + ": Every call passes, because only the method knows which "
+                            + returns.value().type().toClass().getSimpleName() + " stands for a missing key. Guard a"
+                            + " method that returns an Optional or a List, or set orThrow.");
+            return PlanInterceptor.UNGUARDED;
+        }
+        ResolvableType result = ReturnType.seenByAdvice(method);
+        boolean reactive = Reactive.isType(result.toClass());
+        GuardParts parts = guard.parts();
+        Lookup lookup = new Lookup(
+                parts.checks(),
+                returns,
+                new Rejections(returns),
+                reactive || FutureReturn.isType(result.toClass()) ? callerState.bindsCallsOf(method) : call -> true);
+        MethodInterceptor plan = new GuardedCall(
+                guard,
+                lookup,
+                key,
+                memory == null ? null : new RememberedMisses(parts.misses(), memory, method),
+                key.mayBeMany() ? new BatchLookup(lookup, key.parameter(), method) : null);
+        return reactive ? ReactorTypes.onSubscription(plan, result) : plan;
+    }
+
+    private static void refuseMismatch(BloomGuarded annotation, KeyExpression key, boolean remembersMisses) {
+        if (remembersMisses && !key.isComposite() && ManyKeys.isType(key.type())) {
             throw new IllegalArgumentException(
                     "Misses are remembered for single keys, and this key is a collection. Remove rememberMisses.");
         }
-        ReturnType returns = ReturnType.of(method, guard.frameworks().rejectionsOf(method));
-        MethodInterceptor lookup = new GuardedCall(
-                guard,
-                key,
-                returns,
-                memory == null ? null : new RememberedMisses(guard.access(), memory, method.place()),
-                new BatchLookup(guard.access(), returns, key.parameter(), method));
-        return Reactive.isType(method.returnType().toClass()) ? ReactorTypes.onSubscription(lookup, method) : lookup;
+        if (annotation.positional() && !key.mayBeMany()) {
+            throw new IllegalArgumentException(
+                    "positional is for a collection or an array of keys, and this key is a single one. Remove it.");
+        }
     }
 
     private @Nullable Duration rememberFor(BloomGuarded annotation) {
@@ -107,24 +134,18 @@ public final class Plans {
     }
 
     private MethodInterceptor planWrite(List<AnnotatedMethod<BloomAdd>> annotations) {
-        Additions additions = new Additions(annotations.stream()
+        Additions additions = Additions.of(annotations.stream()
                 .map(method -> method.read(() -> planAddition(method)))
                 .toList());
-        return AddingCall.of(additions, annotations.get(0).returnType().toClass());
+        return AddingCall.of(additions, annotations.get(0));
     }
 
     private Additions.Addition planAddition(AnnotatedMethod<BloomAdd> method) {
-        refuseSuspending(method);
-        return new Additions.Addition(
-                registry.get().named(method.annotation().value().strip()),
-                KeyExpression.of(method.annotation().key(), method, AddingCall.valueType(method.returnType()), beans));
-    }
-
-    private static void refuseSuspending(AnnotatedMethod<?> method) {
-        if (Arrays.stream(method.method().getParameterTypes())
-                .anyMatch(type -> type.getName().equals("kotlin.coroutines.Continuation"))) {
-            throw new IllegalArgumentException("Kotlin suspend functions are not supported. Annotate a plain function"
-                    + " or one that returns a Mono, or use the BloomGuards bean inside this one.");
-        }
+        ResolvableType result = AddingCall.valueType(ReturnType.seenByAdvice(method));
+        RegisteredGuard guard = registry.get().named(method.annotation().value().strip());
+        KeyExpression key = KeyExpression.of(method.annotation().key(), method, result, beans);
+        int parameter = key.parameterWithAKeyInEachElement();
+        boolean isIterable = parameter >= 0 && method.parameterType(parameter).toClass() == Iterable.class;
+        return new Additions.Addition(guard.parts().writes(), guard.database(), key, isIterable ? parameter : -1);
     }
 }

@@ -2,10 +2,12 @@ package dev.bloomguard.spring.internal.intercept;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.bloomguard.internal.GuardAccess;
 import dev.bloomguard.internal.MissMemory;
+import dev.bloomguard.internal.MissTracking;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.tx.Transactions;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.BooleanSupplier;
@@ -20,15 +22,17 @@ final class RememberedMisses implements MissMemory {
 
     private static final int MAX_MISSES = 10_000;
 
-    private final GuardAccess guard;
+    private final MissTracking guard;
     private final String place;
+    private final int parameters;
     private final Cache<Long, Object> tokens;
     private final Cache<Miss, Boolean> misses;
     private final AtomicBoolean warned = new AtomicBoolean();
 
-    RememberedMisses(GuardAccess guard, Duration duration, String place) {
+    RememberedMisses(MissTracking guard, Duration duration, AnnotatedMethod<?> method) {
         this.guard = guard;
-        this.place = place;
+        place = method.place();
+        parameters = method.parameterCount();
         tokens = bounded().expireAfterAccess(duration).build();
         misses = bounded().expireAfterWrite(duration).build();
         guard.register(this);
@@ -78,17 +82,25 @@ final class RememberedMisses implements MissMemory {
             start = guard.now();
             // Such a transaction may have deleted the row, and may yet roll back.
             mayRemember = !Transactions.isReadWrite();
-            snapshot = ArgumentSnapshot.of(arguments);
+            snapshot = ArgumentSnapshot.of(Arrays.copyOf(arguments, parameters));
             Object token = tokens.getIfPresent(hash);
             return token != null && snapshot != null && misses.getIfPresent(new Miss(token, snapshot)) != null;
         }
 
+        void doNotRemember() {
+            mayRemember = false;
+        }
+
+        /** Does nothing for a call that was never asked, such as one that only a confirmation let pass. */
         void remember() {
+            if (!mayRemember) {
+                return;
+            }
             List<@Nullable Object> values = snapshot;
-            if (values != null && mayRemember) {
+            if (values != null) {
                 guard.remember(
                         hash, start, () -> misses.put(new Miss(tokens.get(hash, it -> new Object()), values), true));
-            } else if (values == null && !warned.getAndSet(true)) {
+            } else if (!warned.getAndSet(true)) {
                 LogFactory.getLog(RememberedMisses.class)
                         .warn(place + ": A miss is not remembered, because its arguments are too large or are not"
                                 + " plain values. This is logged once.");

@@ -7,6 +7,7 @@ import dev.bloomguard.spring.internal.access.InferredGuard;
 import dev.bloomguard.spring.internal.access.LearningGuards;
 import dev.bloomguard.spring.internal.access.WatchedKeys;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.tx.Announcements;
 import dev.bloomguard.spring.internal.tx.WriteScope;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -42,7 +43,8 @@ public final class GuardRegistry implements BloomGuards, LearningGuards, AutoClo
     public void add(String name, @Nullable Object key) {
         RegisteredGuard guard = named(name);
         try (WriteScope scope = WriteScope.join(Collections.singletonList(guard.database()))) {
-            scope.writes().add(guard.access(), key);
+            scope.writes().add(guard.parts().writes(), key);
+            Announcements.note(guard.parts().writes());
             scope.beforeWrite();
         }
     }
@@ -89,7 +91,8 @@ public final class GuardRegistry implements BloomGuards, LearningGuards, AutoClo
         List<Learning<K>> found = guards.values().stream()
                 .flatMap(guard -> guard.watched().stream()
                         .filter(type::isInstance)
-                        .map(keys -> new Learning<>(type.cast(keys), guard.access())))
+                        .map(keys ->
+                                new Learning<>(type.cast(keys), guard.parts().writes())))
                 .toList();
         if (complete) {
             learning.put(type, found);

@@ -1,7 +1,6 @@
 package dev.bloomguard.spring.internal.registry;
 
 import dev.bloomguard.BloomGuard;
-import dev.bloomguard.internal.GuardAccess;
 import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.spring.internal.access.Frameworks;
 import dev.bloomguard.spring.internal.access.WatchedKeys;
@@ -29,10 +28,6 @@ public record RegisteredGuard(
     /** A guard that no framework watches, and whose source has no SQL to check. */
     public RegisteredGuard(BloomGuard guard, @Nullable DataSource database) {
         this(guard, () -> true, database, GuardProperties.WarmUp.BLOCKING, List.of(), new Frameworks(List.of()));
-    }
-
-    public GuardAccess access() {
-        return (GuardAccess) guard;
     }
 
     public GuardParts parts() {

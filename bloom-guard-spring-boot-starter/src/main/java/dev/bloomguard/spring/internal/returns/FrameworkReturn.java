@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.returns;
 
 import dev.bloomguard.spring.internal.access.RejectionResult;
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
@@ -12,11 +13,18 @@ record FrameworkReturn(ReturnType usual, RejectionResult framework) implements R
         Object empty;
         try {
             empty = usual.reject(arguments);
+        } catch (NoRejectionException methodMustRun) {
+            throw methodMustRun;
         } catch (Throwable miss) {
             var unused = framework.instead(null, arguments);
             throw miss;
         }
         return framework.instead(empty, arguments);
+    }
+
+    @Override
+    public @Nullable Object proceed(MethodInvocation call) throws Throwable {
+        return usual.proceed(call);
     }
 
     @Override
@@ -30,7 +38,17 @@ record FrameworkReturn(ReturnType usual, RejectionResult framework) implements R
     }
 
     @Override
-    public boolean isYesOrNo() {
-        return usual.isYesOrNo();
+    public @Nullable Object after(Confirmation confirmation) throws Throwable {
+        return usual.after(confirmation);
+    }
+
+    @Override
+    public @Nullable Object map(@Nullable Object result, UnaryOperator<Object> change) {
+        return usual.map(result, change);
+    }
+
+    @Override
+    public ValueType value() {
+        return usual.value();
     }
 }

@@ -1,9 +1,12 @@
 package dev.bloomguard.spring.internal.returns;
 
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
@@ -17,34 +20,97 @@ public record FutureReturn(ValueType value, @Nullable MissException orThrow) imp
     @Override
     public Object reject(@Nullable Object[] arguments) {
         return orThrow != null
-                ? CompletableFuture.failedFuture(orThrow.create())
+                ? CompletableFuture.failedFuture(orThrow.create(arguments))
                 : CompletableFuture.completedFuture(value.empty(arguments));
     }
 
     @Override
+    public @Nullable Object proceed(MethodInvocation call) throws Throwable {
+        return ReturnType.proceedOnAnyThread(call);
+    }
+
+    @Override
     public @Nullable Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
-        Object future = call.proceed();
-        if (future instanceof CompletionStage<?> stage) {
-            // The caller gets the method's own future, so that cancelling it still works.
-            var unused = stage.whenComplete((result, failure) -> {
-                if (failure == null) {
-                    value.observe(result, outcome);
-                } else {
-                    MissException.observe(
-                            orThrow, failure instanceof CompletionException ? failure.getCause() : failure, outcome);
-                }
-            });
+        Runnable ended = outcome.whileAsynchronous();
+        Object future = null;
+        try {
+            future = proceed(call);
+            return future;
+        } finally {
+            if (future instanceof CompletionStage<?> stage) {
+                // The caller gets the method's own future, so that cancelling it still works.
+                var unused = stage.whenComplete((result, failure) -> {
+                    ended.run();
+                    observe(result, failure, outcome);
+                });
+            } else {
+                ended.run();
+            }
         }
-        return future;
+    }
+
+    private void observe(@Nullable Object result, @Nullable Throwable failure, Outcome outcome) {
+        if (failure == null) {
+            value.observe(result, outcome);
+        } else {
+            MissException.observe(
+                    orThrow, failure instanceof CompletionException ? failure.getCause() : failure, outcome);
+        }
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // It is returned, as an object.
+    public @Nullable Object after(Confirmation confirmation) throws Throwable {
+        if (confirmation.isBoundToThread()) {
+            return confirmation.await().run();
+        }
+        CompletableFuture<Confirmation.Rest> confirmed = confirmation.start();
+        if (confirmed.isDone()) {
+            return confirmed.join().run();
+        }
+        CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
+        var unused = confirmed.thenAcceptAsync(rest -> resume(rest, result), ResumingThreads.forThisCaller());
+        return result;
+    }
+
+    private static void resume(Confirmation.Rest rest, CompletableFuture<@Nullable Object> result) {
+        try {
+            Object future = result.isCancelled() ? null : rest.run();
+            if (future instanceof Future<?> cancellable) {
+                var unused = result.whenComplete((value, failure) -> {
+                    if (result.isCancelled()) {
+                        cancellable.cancel(true);
+                    }
+                });
+            }
+            if (future instanceof CompletionStage<?> stage) {
+                var unused = stage.whenComplete((value, failure) -> {
+                    if (failure == null) {
+                        result.complete(value);
+                    } else {
+                        result.completeExceptionally(failure);
+                    }
+                });
+            } else {
+                result.complete(future instanceof Future<?> plain ? plain.get() : null);
+            }
+        } catch (ExecutionException failed) {
+            result.completeExceptionally(Objects.requireNonNullElse(failed.getCause(), failed));
+        } catch (Throwable failure) {
+            result.completeExceptionally(failure);
+        }
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // It is returned, as an object.
+    public @Nullable Object map(@Nullable Object result, UnaryOperator<Object> change) {
+        return result instanceof CompletionStage<?> stage
+                ? stage.thenApply(content -> content == null ? null : change.apply(content))
+                : result;
     }
 
     @Override
     public boolean mayWait() {
         return false;
-    }
-
-    @Override
-    public boolean isYesOrNo() {
-        return value.isYesOrNo();
     }
 }

@@ -1,53 +1,129 @@
 package dev.bloomguard.spring.internal.returns;
 
+import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.expression.CallExpression;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.IntStream;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.BeanUtils;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.core.convert.ConversionService;
+import org.springframework.core.convert.support.DefaultConversionService;
+import org.springframework.util.ClassUtils;
 
-/** The exception that {@code orThrow} names. */
-public record MissException(Constructor<?> constructor) {
+/** The exception that {@code orThrow} names, and how to make it. */
+public final class MissException {
 
-    static @Nullable MissException of(Class<? extends Throwable> type) {
-        if (type == Throwable.class) {
-            return null;
+    private static final ConversionService CONVERSIONS = DefaultConversionService.getSharedInstance();
+
+    private final String place;
+    private final Class<? extends Throwable> type;
+    private final List<CallExpression> expressions;
+    private final List<Constructor<?>> constructors;
+    private final AtomicBoolean warned = new AtomicBoolean();
+
+    private MissException(AnnotatedMethod<BloomGuarded> method, BeanFactory beans) {
+        place = method.place();
+        type = method.annotation().orThrow();
+        expressions = Arrays.stream(method.annotation().orThrowWith())
+                .map(text -> CallExpression.of("orThrowWith expression", text, method, beans))
+                .toList();
+        constructors = Arrays.stream(type.getDeclaredConstructors())
+                .filter(this::isCandidate)
+                .sorted(Comparator.<Constructor<?>>comparingInt(Constructor::getParameterCount)
+                        .thenComparing(Constructor::toString))
+                .toList();
+        // A single expression may give the exception itself, and then needs no constructor.
+        if (constructors.isEmpty() && expressions.size() != 1) {
+            throw new IllegalArgumentException("A rejection cannot create a " + type.getSimpleName()
+                    + (expressions.isEmpty()
+                            ? ". Name a concrete class with a constructor that takes nothing, or one String, or give"
+                                    + " the constructor's arguments, as in orThrowWith = \"#id\"."
+                            : ", since it has no constructor with " + expressions.size() + " parameters. Give"
+                                    + " orThrowWith one expression for each parameter."));
         }
-        return Arrays.stream(type.getDeclaredConstructors())
-                .filter(constructor -> constructor.getParameterCount() == 0
-                        || Arrays.equals(constructor.getParameterTypes(), new Class<?>[] {String.class}))
-                .filter(constructor -> !Modifier.isAbstract(type.getModifiers()) && constructor.trySetAccessible())
-                .min(Comparator.comparingInt(Constructor::getParameterCount))
-                .map(MissException::new)
-                .orElseThrow(() -> new IllegalArgumentException("A rejection cannot create a " + type.getSimpleName()
-                        + ". Name a concrete class with a constructor that takes nothing, or one String."));
+    }
+
+    /** Returns null if the annotation names no exception. */
+    static @Nullable MissException of(AnnotatedMethod<BloomGuarded> method, BeanFactory beans) {
+        if (method.annotation().orThrow() != Throwable.class) {
+            return new MissException(method, beans);
+        }
+        if (method.annotation().orThrowWith().length > 0) {
+            throw new IllegalArgumentException("It has orThrowWith but no orThrow. Name the exception's class, as in"
+                    + " orThrow = NotFoundException.class.");
+        }
+        return null;
+    }
+
+    private boolean isCandidate(Constructor<?> constructor) {
+        boolean fits = constructor.getParameterCount() == expressions.size()
+                || (expressions.isEmpty()
+                        && Arrays.equals(constructor.getParameterTypes(), new Class<?>[] {String.class}));
+        return fits && !Modifier.isAbstract(type.getModifiers()) && constructor.trySetAccessible();
     }
 
     static void observe(@Nullable MissException orThrow, @Nullable Throwable failure, Outcome outcome) {
-        if (orThrow != null && orThrow.type().isInstance(failure)) {
+        if (orThrow != null && orThrow.type.isInstance(failure)) {
             outcome.missed();
         }
     }
 
-    private Class<?> type() {
-        return constructor.getDeclaringClass();
-    }
-
     /** A proxy would wrap a checked exception that the method does not declare. */
     void requireDeclaredBy(Method method) {
-        boolean unchecked = RuntimeException.class.isAssignableFrom(type()) || Error.class.isAssignableFrom(type());
-        if (!unchecked && Arrays.stream(method.getExceptionTypes()).noneMatch(it -> it.isAssignableFrom(type()))) {
+        boolean unchecked = RuntimeException.class.isAssignableFrom(type) || Error.class.isAssignableFrom(type);
+        if (!unchecked && Arrays.stream(method.getExceptionTypes()).noneMatch(it -> it.isAssignableFrom(type))) {
             throw new IllegalArgumentException("The method does not declare the checked exception "
-                    + type().getSimpleName() + ". Add it to the throws clause, or name an unchecked one.");
+                    + type.getSimpleName() + ". Add it to the throws clause, or name an unchecked one.");
         }
     }
 
-    Throwable create() {
-        return (Throwable)
-                (constructor.getParameterCount() == 0
-                        ? BeanUtils.instantiateClass(constructor)
-                        : BeanUtils.instantiateClass(constructor, "Not found"));
+    /** @throws NoRejectionException if an expression or the constructor fails */
+    Throwable create(@Nullable Object[] arguments) {
+        try {
+            if (expressions.isEmpty()) {
+                Constructor<?> plain = constructors.get(0);
+                return type.cast(plain.getParameterCount() == 0 ? plain.newInstance() : plain.newInstance("Not found"));
+            }
+            return createFrom(
+                    expressions.stream().map(it -> it.evaluate(arguments, null)).toArray());
+        } catch (ReflectiveOperationException | RuntimeException | LinkageError failure) {
+            if (!warned.getAndSet(true)) {
+                LogFactory.getLog(MissException.class)
+                        .warn(place + ": A " + type.getSimpleName() + " could not be made ("
+                                + failure.getClass().getName() + "), so the call passes. Check orThrowWith against its"
+                                + " constructors. This is logged once.");
+            }
+            throw new NoRejectionException();
+        }
+    }
+
+    private Throwable createFrom(@Nullable Object[] values) throws ReflectiveOperationException {
+        if (values.length == 1 && type.isInstance(values[0])) {
+            return type.cast(values[0]);
+        }
+        for (Constructor<?> constructor : constructors) {
+            Class<?>[] types = constructor.getParameterTypes();
+            if (IntStream.range(0, types.length).allMatch(i -> ClassUtils.isAssignableValue(types[i], values[i]))) {
+                return type.cast(constructor.newInstance(values));
+            }
+        }
+        // With several constructors, a conversion could choose the wrong one.
+        if (constructors.size() != 1) {
+            throw new NoSuchMethodException();
+        }
+        Class<?>[] types = constructors.get(0).getParameterTypes();
+        return type.cast(constructors
+                .get(0)
+                .newInstance(IntStream.range(0, types.length)
+                        .mapToObj(i -> CONVERSIONS.convert(values[i], types[i]))
+                        .toArray()));
     }
 }

@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.internal.returns;
 
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
@@ -9,9 +10,14 @@ record PlainReturn(ValueType value, @Nullable MissException orThrow) implements 
     @Override
     public @Nullable Object reject(@Nullable Object[] arguments) throws Throwable {
         if (orThrow != null) {
-            throw orThrow.create();
+            throw orThrow.create(arguments);
         }
         return value.empty(arguments);
+    }
+
+    @Override
+    public @Nullable Object proceed(MethodInvocation call) throws Throwable {
+        return call.proceed();
     }
 
     @Override
@@ -30,7 +36,12 @@ record PlainReturn(ValueType value, @Nullable MissException orThrow) implements 
     }
 
     @Override
-    public boolean isYesOrNo() {
-        return value.isYesOrNo();
+    public @Nullable Object after(Confirmation confirmation) throws Throwable {
+        return confirmation.await().run();
+    }
+
+    @Override
+    public @Nullable Object map(@Nullable Object result, UnaryOperator<Object> change) {
+        return result == null ? null : change.apply(result);
     }
 }

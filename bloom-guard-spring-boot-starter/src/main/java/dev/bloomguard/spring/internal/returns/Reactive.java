@@ -1,6 +1,8 @@
 package dev.bloomguard.spring.internal.returns;
 
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import org.springframework.util.ClassUtils;
 import reactor.core.scheduler.Schedulers;
@@ -27,6 +29,18 @@ public final class Reactive {
                 && !FutureReturn.isType(type)
                 && (OTHER_STREAMS.contains(type.getName())
                         || ReactiveAdapterRegistry.getSharedInstance().getAdapter(type) != null);
+    }
+
+    /** The adapter of a stream of another library that starts on subscription, such as Kotlin's {@code Flow}; or null. */
+    public static @Nullable ReactiveAdapter lazyAdapterOf(Class<?> type) {
+        ReactiveAdapter adapter = PRESENT && !isType(type)
+                ? ReactiveAdapterRegistry.getSharedInstance().getAdapter(type)
+                : null;
+        return adapter != null
+                        && adapter.getReactiveType() == type
+                        && adapter.getDescriptor().isDeferred()
+                ? adapter
+                : null;
     }
 
     public static boolean isEventLoop() {

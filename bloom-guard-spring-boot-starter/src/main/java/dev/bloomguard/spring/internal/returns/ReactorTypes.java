@@ -1,6 +1,8 @@
 package dev.bloomguard.spring.internal.returns;
 
-import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.tx.ReactiveTransactions;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -9,74 +11,143 @@ import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.core.ResolvableType;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+import reactor.util.context.ContextView;
 
 /** Guarded methods that return a {@code Mono} or a {@code Flux}. Loaded only for such a method. */
 public final class ReactorTypes {
 
     private ReactorTypes() {}
 
-    static ReturnType returnType(ResolvableType type, String methodName, @Nullable MissException orThrow) {
-        return type.toClass() == Flux.class
-                ? new FluxReturn(orThrow)
-                : new MonoReturn(ValueType.of(type.getGeneric().toClass(), methodName, orThrow), orThrow);
+    static ResolvableType forSuspendedResult(ResolvableType result) {
+        return switch (result.toClass().getName()) {
+            case "kotlinx.coroutines.flow.Flow" -> ResolvableType.forClassWithGenerics(Flux.class, result.getGeneric());
+            case "kotlin.Unit" -> ResolvableType.forClassWithGenerics(Mono.class, Void.class);
+            default -> {
+                if (Reactive.isType(result.toClass()) || Reactive.isOtherStream(result.toClass())) {
+                    throw new IllegalArgumentException("The function suspends and also returns a "
+                            + result.toClass().getSimpleName() + ". Return its value, or remove suspend.");
+                }
+                yield ResolvableType.forClassWithGenerics(Mono.class, result);
+            }
+        };
+    }
+
+    static boolean isFlux(ResolvableType type) {
+        return type.toClass() == Flux.class;
+    }
+
+    static ReturnType mono(ValueType value, @Nullable MissException orThrow) {
+        return new MonoReturn(value, orThrow);
+    }
+
+    static ReturnType flux(@Nullable MissException orThrow) {
+        return new FluxReturn(ValueType.ROW, orThrow);
     }
 
     /** Decides on each subscription, since in {@code save(row).then(find(id))} the lookup is assembled too early. */
-    public static MethodInterceptor onSubscription(MethodInterceptor lookup, AnnotatedMethod<?> method) {
-        return method.returnType().toClass() == Flux.class
-                ? call -> Flux.defer(() -> run(lookup, call))
-                : call -> Mono.defer(() -> Mono.from(run(lookup, call)));
+    public static MethodInterceptor onSubscription(MethodInterceptor lookup, ResolvableType type) {
+        return isFlux(type)
+                ? call -> Flux.defer(() -> run(() -> lookup.invoke(fresh(call))))
+                : call -> Mono.defer(() -> Mono.from(run(() -> lookup.invoke(fresh(call)))));
     }
 
-    private static Publisher<?> run(MethodInterceptor lookup, MethodInvocation call) {
+    /** A proxy's invocation can proceed only once. */
+    private static MethodInvocation fresh(MethodInvocation call) {
+        return call instanceof ProxyMethodInvocation once ? once.invocableClone() : call;
+    }
+
+    private static Publisher<?> run(Confirmation.Rest step) {
         try {
-            // A proxy's invocation can proceed only once.
-            Object result = lookup.invoke(call instanceof ProxyMethodInvocation once ? once.invocableClone() : call);
-            return result == null ? Mono.empty() : (Publisher<?>) result;
+            return publisherOf(step.run());
         } catch (Throwable failure) {
             return Mono.error(failure);
         }
+    }
+
+    /** Advice on a suspend function may answer with a plain value. */
+    private static Publisher<?> publisherOf(@Nullable Object result) {
+        return result instanceof Publisher<?> publisher ? publisher : Mono.justOrEmpty(result);
+    }
+
+    private static Mono<Confirmation.Rest> restAfter(Confirmation confirmation) {
+        return Mono.deferContextual(context -> {
+            if (ReactiveTransactions.isActive(context)) {
+                return Mono.just(confirmation.passInTransaction());
+            }
+            boolean onEventLoop = Schedulers.isInNonBlockingThread();
+            if (!onEventLoop && confirmation.isBoundToThread()) {
+                return Mono.just(confirmation.await());
+            }
+            CompletableFuture<Confirmation.Rest> confirmed = confirmation.start();
+            if (confirmed.isDone()) {
+                return Mono.just(confirmed.join());
+            }
+            // A method that was called on an ordinary thread may block, and must still be allowed to.
+            return Mono.fromFuture(confirmed, true)
+                    .publishOn(onEventLoop ? Schedulers.parallel() : Schedulers.boundedElastic());
+        });
+    }
+
+    private static Runnable begin(Outcome outcome, ContextView context) {
+        if (ReactiveTransactions.isActive(context)) {
+            outcome.inReactiveTransaction();
+        }
+        return outcome.whileAsynchronous();
     }
 
     private record MonoReturn(ValueType value, @Nullable MissException orThrow) implements ReturnType {
 
         @Override
         public Object reject(@Nullable Object[] arguments) {
-            return orThrow != null ? Mono.error(orThrow.create()) : Mono.justOrEmpty(value.empty(arguments));
+            return orThrow != null ? Mono.error(orThrow.create(arguments)) : Mono.justOrEmpty(value.empty(arguments));
         }
 
         @Override
-        public @Nullable Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
-            return call.proceed() instanceof Mono<?> mono
-                    ? mono.doOnSuccess(result -> value.observe(result, outcome))
-                            .doOnError(failure -> MissException.observe(orThrow, failure, outcome))
-                    : null;
+        public @Nullable Object proceed(MethodInvocation call) throws Throwable {
+            return ReturnType.proceedOnAnyThread(call);
+        }
+
+        @Override
+        public Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
+            Mono<?> observed = Mono.from(publisherOf(proceed(call)))
+                    .doOnSuccess(result -> value.observe(result, outcome))
+                    .doOnError(failure -> MissException.observe(orThrow, failure, outcome));
+            return Mono.deferContextual(
+                    context -> Mono.using(() -> begin(outcome, context), end -> observed, Runnable::run));
+        }
+
+        @Override
+        public Object after(Confirmation confirmation) {
+            return restAfter(confirmation).flatMap(rest -> Mono.from(run(rest)));
+        }
+
+        @Override
+        public Object map(@Nullable Object result, UnaryOperator<Object> change) {
+            return Mono.from(publisherOf(result)).map(change);
         }
 
         @Override
         public boolean mayWait() {
             return false;
         }
-
-        @Override
-        public boolean isYesOrNo() {
-            return value.isYesOrNo();
-        }
     }
 
-    private record FluxReturn(@Nullable MissException orThrow) implements ReturnType {
+    private record FluxReturn(ValueType value, @Nullable MissException orThrow) implements ReturnType {
 
         @Override
         public Object reject(@Nullable Object[] arguments) {
-            return orThrow != null ? Flux.error(orThrow.create()) : Flux.empty();
+            return orThrow != null ? Flux.error(orThrow.create(arguments)) : Flux.empty();
         }
 
         @Override
-        public @Nullable Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
-            if (!(call.proceed() instanceof Flux<?> flux)) {
-                return null;
-            }
-            return flux.switchOnFirst((first, all) -> {
+        public @Nullable Object proceed(MethodInvocation call) throws Throwable {
+            return ReturnType.proceedOnAnyThread(call);
+        }
+
+        @Override
+        public Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
+            Flux<?> observed = Flux.from(publisherOf(proceed(call))).switchOnFirst((first, all) -> {
                 if (first.hasValue()) {
                     outcome.found(null);
                 } else if (first.isOnComplete()) {
@@ -86,15 +157,22 @@ public final class ReactorTypes {
                 }
                 return all;
             });
+            return Flux.deferContextual(
+                    context -> Flux.using(() -> begin(outcome, context), end -> observed, Runnable::run));
+        }
+
+        @Override
+        public Object after(Confirmation confirmation) {
+            return restAfter(confirmation).flatMapMany(ReactorTypes::run);
+        }
+
+        @Override
+        public @Nullable Object map(@Nullable Object result, UnaryOperator<Object> change) {
+            throw new UnsupportedOperationException("A Flux has no single value.");
         }
 
         @Override
         public boolean mayWait() {
-            return false;
-        }
-
-        @Override
-        public boolean isYesOrNo() {
             return false;
         }
     }

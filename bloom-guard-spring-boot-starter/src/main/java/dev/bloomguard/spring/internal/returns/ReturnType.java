@@ -3,69 +3,107 @@ package dev.bloomguard.spring.internal.returns;
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.access.RejectionResult;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
-import java.lang.reflect.Method;
+import dev.bloomguard.spring.internal.annotated.Supertypes;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
 
-/** How a guarded method says that a key does not exist. */
+/** How a guarded method delivers its result, and how it says that a key does not exist. */
 public interface ReturnType {
 
-    static ReturnType of(AnnotatedMethod<BloomGuarded> method, List<RejectionResult> frameworks) {
-        ReturnType returns = of(method);
+    static ReturnType of(AnnotatedMethod<BloomGuarded> method, List<RejectionResult> frameworks, BeanFactory beans) {
+        ReturnType returns = of(method, MissException.of(method, beans));
         for (RejectionResult framework : frameworks) {
             returns = new FrameworkReturn(returns, framework);
         }
         return returns;
     }
 
-    private static ReturnType of(AnnotatedMethod<BloomGuarded> method) {
-        ResolvableType type = method.returnType();
-        MissException orThrow = MissException.of(method.annotation().orThrow());
-        String name = method.method().getName();
+    /** The type of what an interceptor gets from the method. For a suspend function, that is not the declared one. */
+    static ResolvableType seenByAdvice(AnnotatedMethod<?> method) {
+        return method.isSuspending() ? Coroutines.reactiveTypeOf(method) : method.returnType();
+    }
+
+    private static ReturnType of(AnnotatedMethod<BloomGuarded> method, @Nullable MissException orThrow) {
+        ResolvableType type = seenByAdvice(method);
         if (FutureReturn.isType(type.toClass())) {
-            return new FutureReturn(ValueType.of(type.getGeneric().toClass(), name, orThrow), orThrow);
+            return new FutureReturn(ValueType.of(type.getGeneric(), method, orThrow), orThrow);
         }
         if (Reactive.isType(type.toClass())) {
-            return ReactorTypes.returnType(type, name, orThrow);
+            if (ReactorTypes.isFlux(type)) {
+                return ReactorTypes.flux(orThrow);
+            }
+            ValueType value = ValueType.of(type.getGeneric(), method, orThrow);
+            if (method.isSuspending() && orThrow == null) {
+                refuseNullForKotlin(method, value);
+            }
+            return ReactorTypes.mono(value, orThrow);
         }
         if (Future.class.isAssignableFrom(type.toClass()) || Reactive.isOtherStream(type.toClass())) {
             throw new IllegalArgumentException(
-                    "The return type " + type.toClass().getSimpleName() + " is not supported." + " Return a "
-                            + CompletableFuture.class.getSimpleName() + ", a Mono or a Flux.");
+                    "The return type " + type.toClass().getSimpleName()
+                            + " is not supported. Return a CompletableFuture, a Mono or a Flux.");
         }
-        ValueType value = ValueType.of(type.toClass(), name, orThrow);
+        ValueType value = ValueType.of(type, method, orThrow);
         if (orThrow != null) {
             orThrow.requireDeclaredBy(method.method());
-        } else if (kotlinForbidsNull(method.method()) && value.empty(new Object[0]) == null) {
-            throw new IllegalArgumentException("A rejection returns null, which this Kotlin function cannot. Return "
-                    + type.toClass().getSimpleName() + "?, or set orThrow to the exception for a missing key.");
+        } else if (!Supertypes.isSpringDataRepository(method.beanType())) {
+            // A repository turns that null into an exception, for a rejection as for a miss.
+            refuseNullForKotlin(method, value);
         }
         return new PlainReturn(value, orThrow);
     }
 
-    private static boolean kotlinForbidsNull(Method method) {
-        return KotlinDetector.isKotlinReflectPresent()
-                && KotlinDetector.isKotlinType(method.getDeclaringClass())
-                && !new MethodParameter(method, -1).isOptional();
+    private static void refuseNullForKotlin(AnnotatedMethod<?> method, ValueType value) {
+        if (KotlinDetector.isKotlinReflectPresent()
+                && KotlinDetector.isKotlinType(method.method().getDeclaringClass())
+                && !new MethodParameter(method.method(), -1).isOptional()
+                && value.hasEmptyForm()
+                && value.empty(new Object[0]) == null) {
+            throw new IllegalArgumentException("A rejection returns null, which this Kotlin function cannot. Return "
+                    + value.type().toClass().getSimpleName() + "?, or set orThrow to the exception for a missing key.");
+        }
     }
 
-    /** Returns or throws what the method would for a key that does not exist. */
+    /** Aspects further in find their call in a thread-local, which Spring sets only while the proxy's method runs. */
+    static @Nullable Object proceedOnAnyThread(MethodInvocation call) throws Throwable {
+        return ExposeInvocationInterceptor.INSTANCE.invoke(call);
+    }
+
+    /** The result, or what its future or {@code Mono} holds. */
+    ValueType value();
+
+    /**
+     * Returns or throws what the method would for a key that does not exist.
+     *
+     * @throws NoRejectionException if the method has to run after all
+     */
     @Nullable
     Object reject(@Nullable Object[] arguments) throws Throwable;
+
+    /** Runs the method. */
+    @Nullable
+    Object proceed(MethodInvocation call) throws Throwable;
 
     /** Runs the method, and tells the outcome once that is known. */
     @Nullable
     Object proceed(MethodInvocation call, Outcome outcome) throws Throwable;
 
+    /** Waits for a confirmation in the way that suits this type, and gives the result of the rest of the call. */
+    @Nullable
+    Object after(Confirmation confirmation) throws Throwable;
+
+    /** Changes the {@link #value} of a result, unless it is null. */
+    @Nullable
+    Object map(@Nullable Object result, UnaryOperator<Object> change);
+
     /** Whether the caller's thread may wait for other instances. */
     boolean mayWait();
-
-    /** Whether the result is about all the given keys together, so that leaving one out could change it. */
-    boolean isYesOrNo();
 }

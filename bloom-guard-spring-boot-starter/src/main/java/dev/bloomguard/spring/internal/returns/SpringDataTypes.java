@@ -2,11 +2,11 @@ package dev.bloomguard.spring.internal.returns;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
 import org.springframework.data.domain.Page;
 import org.springframework.data.domain.PageImpl;
 import org.springframework.data.domain.Pageable;
 import org.springframework.data.domain.ScrollPosition;
-import org.springframework.data.domain.Slice;
 import org.springframework.data.domain.SliceImpl;
 import org.springframework.data.domain.Window;
 import org.springframework.data.util.Streamable;
@@ -16,26 +16,26 @@ final class SpringDataTypes {
 
     private SpringDataTypes() {}
 
-    static @Nullable ValueType of(Class<?> type) {
-        if (type == Page.class) {
-            return new ValueType(
-                    type,
-                    arguments -> new PageImpl<>(List.of(), pageable(arguments), 0),
-                    page -> ((Page<?>) page).getTotalElements() == 0);
-        }
-        if (type == Slice.class) {
-            return new ValueType(
-                    type,
-                    arguments -> new SliceImpl<>(List.of(), pageable(arguments), false),
-                    SpringDataTypes::isEmpty);
-        }
-        if (type == Window.class) {
-            return new ValueType(
-                    type, arguments -> Window.from(List.of(), ScrollPosition::offset), SpringDataTypes::isEmpty);
-        }
-        return type == Streamable.class
-                ? new ValueType(type, arguments -> Streamable.empty(), SpringDataTypes::isEmpty)
-                : null;
+    static @Nullable ValueType of(ResolvableType type) {
+        // By name, since Window is newer than the others.
+        return switch (type.toClass().getName()) {
+            case "org.springframework.data.domain.Page" ->
+                new ValueType(
+                        type,
+                        arguments -> new PageImpl<>(List.of(), pageable(arguments), 0),
+                        page -> ((Page<?>) page).getTotalElements() == 0);
+            case "org.springframework.data.domain.Slice" ->
+                new ValueType(
+                        type,
+                        arguments -> new SliceImpl<>(List.of(), pageable(arguments), false),
+                        SpringDataTypes::isEmpty);
+            case "org.springframework.data.domain.Window" ->
+                new ValueType(
+                        type, arguments -> Window.from(List.of(), ScrollPosition::offset), SpringDataTypes::isEmpty);
+            case "org.springframework.data.util.Streamable" ->
+                new ValueType(type, arguments -> Streamable.empty(), SpringDataTypes::isEmpty);
+            default -> null;
+        };
     }
 
     private static boolean isEmpty(Object result) {

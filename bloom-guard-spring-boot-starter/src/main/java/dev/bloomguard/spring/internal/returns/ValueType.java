@@ -1,14 +1,18 @@
 package dev.bloomguard.spring.internal.returns;
 
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.annotated.Supertypes;
 import java.lang.reflect.Array;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.Iterator;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -20,12 +24,16 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.CollectionFactory;
+import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.NumberUtils;
+import org.springframework.util.ReflectionUtils;
 
 /** The empty form of a type: how to make it for a rejection, and how to recognise it in a result. */
 public final class ValueType {
+
+    /** An object that is null if there is no row. */
+    static final ValueType ROW = new ValueType(ResolvableType.forClass(Object.class), arguments -> null, row -> false);
 
     private static final Pattern COUNTING = Pattern.compile("count(?!\\p{Ll}).*");
     private static final Map<Class<?>, Object> CONSTANTS = Map.of(
@@ -40,50 +48,107 @@ public final class ValueType {
             LongStream.class, LongStream::empty,
             DoubleStream.class, DoubleStream::empty);
 
-    private final Class<?> type;
-    private final Function<@Nullable Object[], @Nullable Object> empty;
+    /** Wrappers that a method returns even if there is no row, so that null would be a wrong answer. */
+    private static final Set<String> WRAPPERS = Set.of(
+            "com.google.common.base.Optional",
+            "io.vavr.Value",
+            "java.util.Enumeration",
+            "java.util.Iterator",
+            "java.util.concurrent.Callable",
+            "kotlin.sequences.Sequence",
+            "org.apache.ibatis.cursor.Cursor",
+            "org.springframework.data.geo.GeoResults",
+            "org.springframework.data.util.Streamable",
+            "org.springframework.http.HttpEntity",
+            "org.springframework.web.context.request.async.DeferredResult");
+
+    private final ResolvableType type;
+    private final Class<?> boxed;
+    private final @Nullable Function<@Nullable Object[], @Nullable Object> empty;
     private final Predicate<Object> isEmpty;
 
-    ValueType(Class<?> type, Function<@Nullable Object[], @Nullable Object> empty, Predicate<Object> isEmpty) {
+    ValueType(
+            ResolvableType type,
+            @Nullable Function<@Nullable Object[], @Nullable Object> empty,
+            Predicate<Object> isEmpty) {
         this.type = type;
+        this.boxed = boxed(type);
         this.empty = empty;
         this.isEmpty = isEmpty;
     }
 
+    private static Class<?> boxed(ResolvableType type) {
+        return type.toClass() == void.class ? Void.class : ClassUtils.resolvePrimitiveIfNecessary(type.toClass());
+    }
+
     /** With {@code orThrow}, a type needs no empty form. */
-    static ValueType of(Class<?> declared, String methodName, @Nullable MissException orThrow) {
-        Class<?> type = declared == void.class ? Void.class : ClassUtils.resolvePrimitiveIfNecessary(declared);
-        Object constant = CONSTANTS.get(type);
+    static ValueType of(ResolvableType type, AnnotatedMethod<?> method, @Nullable MissException orThrow) {
+        Class<?> boxed = boxed(type);
+        ValueType known = scalar(type, method);
+        if (known == null) {
+            known = container(type, orThrow);
+        }
+        if (known != null) {
+            return known;
+        }
+        if (Supertypes.include(boxed, WRAPPERS)) {
+            Object none = emptyInstance(boxed);
+            return new ValueType(type, none == null ? null : arguments -> none, result -> result.equals(none));
+        }
+        if (orThrow == null && (type.toClass().isPrimitive() || boxed == Void.class)) {
+            throw unsupported(type.toClass());
+        }
+        return new ValueType(type, arguments -> null, result -> false);
+    }
+
+    private static @Nullable ValueType scalar(ResolvableType type, AnnotatedMethod<?> method) {
+        Class<?> boxed = boxed(type);
+        Object constant = CONSTANTS.get(boxed);
         if (constant != null) {
             return new ValueType(type, arguments -> constant, constant::equals);
         }
-        if (NumberUtils.STANDARD_NUMBER_TYPES.contains(type)
-                && COUNTING.matcher(methodName).matches()) {
-            Number zero = NumberUtils.convertNumberToTargetClass(0, type.asSubclass(Number.class));
+        if (NumberUtils.STANDARD_NUMBER_TYPES.contains(boxed)
+                && COUNTING.matcher(method.method().getName()).matches()) {
+            Number zero = NumberUtils.convertNumberToTargetClass(0, boxed.asSubclass(Number.class));
             return new ValueType(type, arguments -> zero, count -> ((Number) count).doubleValue() == 0);
         }
-        Supplier<Object> stream = STREAMS.get(type);
+        // To a repository or a mapper, bytes are the value of one column.
+        return boxed == byte[].class && method.isOnInterfaceOnly()
+                ? new ValueType(type, arguments -> null, result -> false)
+                : null;
+    }
+
+    private static @Nullable ValueType container(ResolvableType type, @Nullable MissException orThrow) {
+        Class<?> raw = type.toClass();
+        Supplier<Object> stream = STREAMS.get(raw);
         if (stream != null) {
             return new ValueType(type, arguments -> stream.get(), result -> false);
         }
-        if (type.isArray()) {
-            Object none = Array.newInstance(type.getComponentType(), 0);
+        if (raw.isArray()) {
+            Object none = Array.newInstance(raw.getComponentType(), 0);
             return new ValueType(type, arguments -> none, result -> Array.getLength(result) == 0);
         }
-        if (type == Iterable.class || Collection.class.isAssignableFrom(type) || Map.class.isAssignableFrom(type)) {
-            if (orThrow == null && !canCreate(type)) {
-                throw unsupported(declared);
+        if (raw == Iterator.class) {
+            return new ValueType(type, arguments -> Collections.emptyIterator(), result -> false);
+        }
+        if (raw == Iterable.class || Collection.class.isAssignableFrom(raw) || Map.class.isAssignableFrom(raw)) {
+            if (orThrow == null && !Containers.canCreate(raw)) {
+                throw unsupported(raw);
             }
-            return new ValueType(type, arguments -> newContainer(type), ValueType::isEmptyContainer);
+            return new ValueType(type, arguments -> Containers.create(raw), ValueType::isEmptyContainer);
         }
-        ValueType page = type.getName().startsWith("org.springframework.data.") ? SpringDataTypes.of(type) : null;
-        if (page != null) {
-            return page;
-        }
-        if (orThrow == null && (declared.isPrimitive() || type == Void.class)) {
-            throw unsupported(declared);
-        }
-        return new ValueType(type, arguments -> null, result -> false);
+        return raw.getName().startsWith("org.springframework.data.") ? SpringDataTypes.of(type) : null;
+    }
+
+    /** The immutable wrappers of Guava and Vavr have a static method for their empty form. */
+    private static @Nullable Object emptyInstance(Class<?> wrapper) {
+        return Stream.of("absent", "none", "empty")
+                .map(name -> ClassUtils.getStaticMethod(wrapper, name))
+                .filter(Objects::nonNull)
+                .filter(factory -> wrapper.isAssignableFrom(factory.getReturnType()) && factory.trySetAccessible())
+                .findFirst()
+                .map(factory -> ReflectionUtils.invokeMethod(factory, null))
+                .orElse(null);
     }
 
     private static IllegalArgumentException unsupported(Class<?> type) {
@@ -91,58 +156,55 @@ public final class ValueType {
                 + " the exception that the method throws for a missing key, or return an Optional or a List.");
     }
 
-    public static boolean canCreate(Class<?> container) {
-        try {
-            return container.isInstance(newContainer(container));
-        } catch (IllegalArgumentException noConstructor) {
-            return false;
-        }
-    }
-
-    /** A new, mutable collection or map that keeps its order if its type allows. */
-    public static Object newContainer(Class<?> type) {
-        if (type.isAssignableFrom(ArrayList.class)) {
-            return new ArrayList<>();
-        }
-        if (type.isAssignableFrom(ArrayDeque.class)) {
-            return new ArrayDeque<>();
-        }
-        return Map.class.isAssignableFrom(type)
-                ? CollectionFactory.createMap(type, 0)
-                : CollectionFactory.createCollection(type, 0);
-    }
-
     private static boolean isEmptyContainer(Object container) {
         return container instanceof Map<?, ?> map ? map.isEmpty() : ((Collection<?>) container).isEmpty();
     }
 
+    public ResolvableType type() {
+        return type;
+    }
+
+    /** False for a wrapper whose empty form only the method knows. */
+    public boolean hasEmptyForm() {
+        return empty != null;
+    }
+
     @Nullable
     Object empty(@Nullable Object[] arguments) {
-        return empty.apply(arguments);
+        return Objects.requireNonNull(empty).apply(arguments);
     }
 
-    boolean isYesOrNo() {
-        return type == Boolean.class || type == Void.class;
+    /** Whether the result is about all the given keys together, so that leaving one out could change it. */
+    public boolean isYesOrNo() {
+        return boxed == Boolean.class || boxed == Void.class;
     }
 
-    /** Tells the outcome, and returns what the caller gets in place of the result. Nothing is consumed. */
+    /** Tells the outcome, and returns what the caller gets in place of the result. It consumes nothing, and never throws. */
     @Nullable
     Object observe(@Nullable Object result, Outcome outcome) {
-        if (type == Void.class) {
-            outcome.found(null);
-        } else if (result == null) {
-            outcome.missed();
-        } else if (STREAMS.containsKey(type)) {
-            return observeStream((BaseStream<?, ?>) result, outcome);
-        } else if (type == Iterable.class && !(result instanceof Collection)) {
-            // It may be readable only once.
-            return result;
-        } else if (isEmpty.test(result)) {
-            outcome.missed();
-        } else {
-            outcome.found(result);
+        try {
+            if (boxed == Void.class) {
+                outcome.found(null);
+            } else if (result == null) {
+                outcome.missed();
+            } else if (result instanceof BaseStream<?, ?> stream && STREAMS.containsKey(boxed)) {
+                return observeStream(stream, outcome);
+            } else if (isOpaque(result)) {
+                return result;
+            } else if (isEmpty.test(result)) {
+                outcome.missed();
+            } else {
+                outcome.found(result);
+            }
+        } catch (RuntimeException unreadable) {
+            // A lazy collection may fail here. That proves nothing, and it is for the caller to run into.
         }
         return result;
+    }
+
+    /** Whether looking for a row in it might use it up, or cannot be done. */
+    private boolean isOpaque(Object result) {
+        return empty == null || boxed == Iterator.class || (boxed == Iterable.class && !(result instanceof Collection));
     }
 
     private static Object observeStream(BaseStream<?, ?> result, Outcome outcome) {

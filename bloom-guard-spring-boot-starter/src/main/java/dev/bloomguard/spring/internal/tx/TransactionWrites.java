@@ -1,83 +1,165 @@
 package dev.bloomguard.spring.internal.tx;
 
+import dev.bloomguard.internal.KeyWrites;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
+import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
-import org.springframework.transaction.support.AbstractPlatformTransactionManager;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Holds one transaction's writes: shares their keys before the commit, and closes them after it. */
+/**
+ * Holds the writes of one thread-bound transaction: it shares their keys before the commit, and closes them after it.
+ *
+ * <p>Keys wait for the commit only in a transaction that {@link TransactionStarts} has seen begin. In any other, the commit
+ * may be under way already, so each call shares its keys at once.
+ */
 final class TransactionWrites implements TransactionSynchronization {
 
-    private static final Object RESOURCE = new Object();
+    private static final ThreadLocal<@Nullable TransactionWrites> INNERMOST = new ThreadLocal<>();
 
-    private final PendingWrites writes = new PendingWrites();
-    private final List<PendingWrites> others = new ArrayList<>();
-    private boolean ending = isCalledByACommit();
+    /** The transaction that was suspended for this one. */
+    private final @Nullable TransactionWrites outer;
+
+    private final Supplier<@Nullable PendingWrites> hookWrites;
+    private final List<Runnable> afterwards = new ArrayList<>(0);
+    private final List<KeyWrites> announced = new ArrayList<>(0);
+
+    /** The guards for which a failed call may have written a row. They are put in doubt unless it is rolled back. */
+    private final List<KeyWrites> lostKeys = new ArrayList<>(0);
+
+    private @Nullable PendingWrites sharedAtCommit;
+    private @Nullable PendingWrites sharedAtOnce;
+    private boolean hookShares;
+    private boolean mayBeCommitting;
     private int suspensions;
+    private @Nullable List<Object> resourcesWhenSuspended;
     private @Nullable RuntimeException refusal;
 
-    static TransactionWrites current() {
-        if (TransactionSynchronizationManager.getResource(RESOURCE) instanceof TransactionWrites current) {
-            return current;
+    /** JTA may end a transaction on another thread. */
+    private volatile boolean ended;
+
+    private TransactionWrites(Supplier<@Nullable PendingWrites> hookWrites, boolean mayBeCommitting) {
+        TransactionWrites enclosing = innermost();
+        while (enclosing != null && !enclosing.isSuspended()) {
+            enclosing = enclosing.outer;
         }
-        TransactionWrites begun = new TransactionWrites();
-        TransactionSynchronizationManager.registerSynchronization(begun);
-        TransactionSynchronizationManager.bindResource(RESOURCE, begun);
-        return begun;
+        this.outer = enclosing;
+        this.hookWrites = hookWrites;
+        this.mayBeCommitting = mayBeCommitting;
     }
 
-    /**
-     * If the first key comes from a commit's callbacks or from its flush, {@link #beforeCommit} is never called. Spring
-     * has no other way to ask whether the commit has begun.
-     */
-    private static boolean isCalledByACommit() {
-        return StackWalker.getInstance()
-                .walk(frames -> frames.anyMatch(
-                        frame -> frame.getClassName().equals(AbstractPlatformTransactionManager.class.getName())
-                                && frame.getMethodName().equals("commit")));
+    /** Follows the transaction that has just begun on this thread. */
+    static void follow(Supplier<@Nullable PendingWrites> hookWrites) {
+        var unused = register(new TransactionWrites(hookWrites, false));
+    }
+
+    private static TransactionWrites register(TransactionWrites transaction) {
+        TransactionSynchronizationManager.registerSynchronization(transaction);
+        INNERMOST.set(transaction);
+        return transaction;
+    }
+
+    /** The active transaction's writes, or null if there is none. */
+    static @Nullable TransactionWrites current() {
+        if (!Transactions.isActive()) {
+            return null;
+        }
+        TransactionWrites known = innermost();
+        return known != null && !known.isSuspended() ? known : register(new TransactionWrites(() -> null, true));
+    }
+
+    /** The transaction of this thread that ends last, though it may be suspended now. */
+    static @Nullable TransactionWrites outermost() {
+        TransactionWrites found = Transactions.isActive() ? current() : innermost();
+        while (found != null && found.outer != null && !found.outer.ended) {
+            found = found.outer;
+        }
+        return found;
+    }
+
+    private static @Nullable TransactionWrites innermost() {
+        TransactionWrites found = INNERMOST.get();
+        while (found != null && found.ended) {
+            found = found.outer;
+        }
+        return found;
+    }
+
+    static boolean anyOnThisThreadLostAKey() {
+        for (TransactionWrites each = innermost(); each != null; each = each.outer) {
+            if (!each.lostKeys.isEmpty()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    static boolean hasAnnounced(KeyWrites guard) {
+        TransactionWrites current = innermost();
+        return current != null && !current.isSuspended() && current.announced.contains(guard);
+    }
+
+    void announce(KeyWrites guard) {
+        if (!announced.contains(guard)) {
+            announced.add(guard);
+        }
+    }
+
+    boolean hasEnded() {
+        return ended;
+    }
+
+    private boolean isSuspended() {
+        return resourcesWhenSuspended != null;
+    }
+
+    /** Whether rows in that database commit with this transaction, and not by themselves or with an outer one. */
+    boolean commitsRowsOf(@Nullable DataSource database) {
+        Object connection = database == null ? null : TransactionSynchronizationManager.getResource(database);
+        if (database == null || connection == null) {
+            return false;
+        }
+        for (TransactionWrites each = outer; each != null; each = each.outer) {
+            if (each.resourcesWhenSuspended != null && each.resourcesWhenSuspended.contains(connection)) {
+                return false;
+            }
+        }
+        return !Transactions.commitsEachStatement(database);
+    }
+
+    /** Writes that the calls share by themselves, and that stay open until this transaction ends. */
+    PendingWrites sharedAtOnce() {
+        if (sharedAtOnce == null) {
+            sharedAtOnce = new PendingWrites();
+        }
+        return sharedAtOnce;
+    }
+
+    private PendingWrites sharedAtCommit() {
+        if (sharedAtCommit == null) {
+            PendingWrites ofHook = hookWrites.get();
+            hookShares = ofHook != null;
+            sharedAtCommit = ofHook != null ? ofHook : new PendingWrites();
+        }
+        return sharedAtCommit;
     }
 
     WriteScope join() {
-        int suspensionsBefore = suspensions;
-        return new WriteScope() {
-            @Override
-            public PendingWrites writes() {
-                return writes;
-            }
-
-            @Override
-            public void beforeWrite() {
-                if (ending) {
-                    writes.share();
-                }
-            }
-
-            @Override
-            public void afterWrite() {
-                if (ending) {
-                    writes.share();
-                } else if (suspensions != suspensionsBefore) {
-                    // The call has committed a transaction of its own.
-                    shareEarly();
-                }
-            }
-
-            @Override
-            public void close() {
-                afterWrite();
-            }
-        };
+        return new JoinedScope(mayBeCommitting ? sharedAtOnce() : sharedAtCommit());
     }
 
-    void closeAfterwards(PendingWrites other) {
-        others.add(other);
+    void afterEnd(Runnable step) {
+        afterwards.add(step);
     }
 
-    private void shareEarly() {
+    /** Shares the keys now, but leaves it to the commit to fail if writes are refused. */
+    private void shareBeforeAnInnerCommit() {
         try {
-            writes.share();
+            if (sharedAtCommit != null) {
+                sharedAtCommit.share();
+            }
         } catch (RuntimeException refused) {
             refusal = refused;
         }
@@ -85,35 +167,115 @@ final class TransactionWrites implements TransactionSynchronization {
 
     @Override
     public void suspend() {
-        TransactionSynchronizationManager.unbindResource(RESOURCE);
+        resourcesWhenSuspended =
+                List.copyOf(TransactionSynchronizationManager.getResourceMap().values());
         suspensions++;
         // The inner transaction may be the one that commits the rows of these keys.
-        shareEarly();
+        shareBeforeAnInnerCommit();
     }
 
     @Override
     public void resume() {
-        TransactionSynchronizationManager.bindResource(RESOURCE, this);
+        resourcesWhenSuspended = null;
+        INNERMOST.set(this);
     }
 
     @Override
     public void beforeCommit(boolean readOnly) {
-        ending = true;
+        mayBeCommitting = true;
         if (refusal != null) {
             throw refusal;
         }
-        writes.share();
+        if (sharedAtCommit != null) {
+            for (KeyWrites guard : lostKeys) {
+                sharedAtCommit.to(guard).addUnknown();
+            }
+            if (!hookShares) {
+                sharedAtCommit.share();
+            }
+        }
     }
 
     @Override
     public void beforeCompletion() {
-        ending = true;
+        mayBeCommitting = true;
     }
 
     @Override
     public void afterCompletion(int status) {
-        TransactionSynchronizationManager.unbindResourceIfPossible(RESOURCE);
-        writes.close();
-        others.forEach(PendingWrites::close);
+        ended = true;
+        if (equals(INNERMOST.get())) {
+            INNERMOST.set(outer);
+        }
+        if (!lostKeys.isEmpty()) {
+            Transactions.WITH_LOST_KEYS.decrementAndGet();
+        }
+        if (sharedAtCommit != null) {
+            sharedAtCommit.close();
+        }
+        if (sharedAtOnce != null) {
+            sharedAtOnce.close();
+        }
+        afterwards.forEach(Runnable::run);
+    }
+
+    /** A call whose rows commit with this transaction. */
+    private final class JoinedScope implements WriteScope {
+
+        private final PendingWrites writes;
+        private final int suspensionsBefore = suspensions;
+
+        JoinedScope(PendingWrites writes) {
+            this.writes = writes;
+        }
+
+        private boolean ranATransactionOfItsOwn() {
+            return suspensions != suspensionsBefore;
+        }
+
+        @Override
+        public PendingWrites writes() {
+            return writes;
+        }
+
+        @Override
+        public void loseKey(KeyWrites guard) {
+            if (mayBeCommitting || ranATransactionOfItsOwn()) {
+                writes.to(guard).addUnknown();
+            } else if (!lostKeys.contains(guard)) {
+                if (lostKeys.isEmpty()) {
+                    Transactions.WITH_LOST_KEYS.incrementAndGet();
+                }
+                lostKeys.add(guard);
+            }
+        }
+
+        @Override
+        public void beforeWrite() {
+            if (mayBeCommitting) {
+                writes.share();
+            } else {
+                writes.sendEarly();
+            }
+        }
+
+        @Override
+        public void afterWrite() {
+            if (ranATransactionOfItsOwn() && !mayBeCommitting) {
+                shareBeforeAnInnerCommit();
+            } else {
+                beforeWrite();
+            }
+        }
+
+        @Override
+        public void close() {
+            if (ended) {
+                // The call itself ended the transaction, so nobody else closes the keys that it added since.
+                writes.close();
+            } else {
+                afterWrite();
+            }
+        }
     }
 }

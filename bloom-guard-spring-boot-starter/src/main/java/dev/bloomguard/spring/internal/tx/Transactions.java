@@ -2,6 +2,7 @@ package dev.bloomguard.spring.internal.tx;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.DataSourceUtils;
@@ -11,9 +12,12 @@ import org.springframework.util.ClassUtils;
 /** The current thread's transaction. Without spring-tx there is none. */
 public final class Transactions {
 
-    private static final boolean PRESENT = ClassUtils.isPresent(
+    static final boolean PRESENT = ClassUtils.isPresent(
             "org.springframework.transaction.support.TransactionSynchronizationManager",
             Transactions.class.getClassLoader());
+
+    /** How many transactions, on any thread, have lost a key. While there is none, lookups need not look at their thread. */
+    static final AtomicInteger WITH_LOST_KEYS = new AtomicInteger();
 
     private Transactions() {}
 
@@ -24,19 +28,18 @@ public final class Transactions {
                 && TransactionSynchronizationManager.isSynchronizationActive();
     }
 
-    /** With two data sources, a write to the other one commits by itself. A database that is not known is assumed in. */
-    static boolean covers(@Nullable DataSource database) {
-        if (database == null) {
-            return true;
-        }
-        if (!TransactionSynchronizationManager.hasResource(database)) {
-            return false;
-        }
+    /** Whether this thread's transaction may see a row that a failed call wrote, and whose key no guard was told. */
+    public static boolean hasLostAKey() {
+        return WITH_LOST_KEYS.get() != 0 && TransactionWrites.anyOnThisThreadLostAKey();
+    }
+
+    /** Spring also binds the connection of a second data source to a transaction, but leaves it in auto-commit mode. */
+    static boolean commitsEachStatement(DataSource database) {
         Connection bound = DataSourceUtils.getConnection(database);
         try {
-            return !bound.getAutoCommit();
+            return bound.getAutoCommit();
         } catch (SQLException broken) {
-            return false;
+            return true;
         } finally {
             DataSourceUtils.releaseConnection(bound, database);
         }

@@ -1,60 +1,47 @@
 package dev.bloomguard.spring.internal.tx;
 
+import dev.bloomguard.internal.KeyWrites;
 import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** One call's way to add keys: as a part of the current transaction, or on its own. */
+/**
+ * One call's way to add keys. Either way, a key is shared before its row can commit, and its write stays open until every
+ * transaction that might commit the row has ended.
+ */
 public interface WriteScope extends AutoCloseable {
 
-    /** Joins the current transaction, if there is one. */
+    /** Joins the current transaction, if there is one. The caller knows that this transaction commits its rows. */
     static WriteScope join() {
-        return Transactions.isActive() ? TransactionWrites.current().join() : alone();
+        TransactionWrites current = Transactions.isActive() ? TransactionWrites.current() : null;
+        return current != null ? current.join() : UnjoinedScope.onThisThread();
     }
 
-    /** The same, but only if that transaction is what commits the rows in all these databases; null is an unknown one. */
+    /**
+     * Joins the current transaction only if that is what commits the rows in all these databases. Null stands for a store
+     * that is unknown, and which may therefore commit at any moment.
+     */
     static WriteScope join(List<@Nullable DataSource> databases) {
-        return Transactions.isActive() && databases.stream().allMatch(Transactions::covers) ? join() : alone();
+        TransactionWrites current = Transactions.isActive() ? TransactionWrites.current() : null;
+        return current != null && databases.stream().allMatch(current::commitsRowsOf)
+                ? current.join()
+                : UnjoinedScope.onThisThread();
     }
 
-    /** For a write that may commit at any moment, whatever the current transaction does. */
-    static WriteScope alone() {
-        PendingWrites writes = new PendingWrites();
-        return new WriteScope() {
-            @Override
-            public PendingWrites writes() {
-                return writes;
-            }
-
-            @Override
-            public void beforeWrite() {
-                writes.share();
-            }
-
-            @Override
-            public void afterWrite() {
-                try {
-                    writes.share();
-                } catch (RuntimeException refused) {
-                    // The row is committed, so it is too late to refuse it. Its key is shared on reconnecting.
-                }
-            }
-
-            @Override
-            public void close() {
-                afterWrite();
-                if (Transactions.isActive()) {
-                    TransactionWrites.current().closeAfterwards(writes);
-                } else {
-                    writes.close();
-                }
-            }
-        };
+    /** For a write that may commit at any moment, and may go on in another thread. */
+    static UnjoinedScope alone() {
+        return UnjoinedScope.onAnyThread();
     }
 
     PendingWrites writes();
 
-    /** Shares the keys so far, unless a commit is yet to do it. Throws if writes are refused. */
+    /**
+     * Says that a call which failed may have written a row whose key is unknown. The guard is put in doubt, unless the row
+     * is certain to be rolled back.
+     */
+    void loseKey(KeyWrites guard);
+
+    /** Shares the keys so far, or only starts to if a commit is yet to wait for them. Throws if writes are refused. */
     void beforeWrite();
 
     /** The same, for keys whose rows have been written. */

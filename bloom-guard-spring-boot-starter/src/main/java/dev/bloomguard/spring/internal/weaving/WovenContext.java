@@ -109,8 +109,8 @@ public final class WovenContext implements BeanPostProcessor, InitializingBean, 
 
     static @Nullable Object add(MethodInvocation call) throws Throwable {
         Object bean = call.getThis();
-        if (bean != null && Proxy.isProxyClass(bean.getClass())) {
-            // A default method of a repository or a mapper, which the advisor has seen.
+        if (AnnotatedMethod.isSuspending(call.getMethod()) || (bean != null && Proxy.isProxyClass(bean.getClass()))) {
+            // The advisor has seen a suspend function, and a default method of a repository or a mapper.
             return call.proceed();
         }
         List<WovenContext> learners = OPEN.stream().filter(it -> it.owns(bean)).toList();

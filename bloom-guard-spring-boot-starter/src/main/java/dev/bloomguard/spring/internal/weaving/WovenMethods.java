@@ -4,22 +4,15 @@ import dev.bloomguard.spring.BloomAdd;
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethods;
+import dev.bloomguard.spring.internal.annotated.ApplicationClasses;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.Proxy;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
-import org.springframework.beans.factory.annotation.AnnotatedBeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
-import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
-import org.springframework.context.annotation.ClassPathScanningCandidateComponentProvider;
-import org.springframework.core.io.DefaultResourceLoader;
-import org.springframework.core.type.classreading.MetadataReader;
-import org.springframework.util.ClassUtils;
 
 /** Divides the annotated methods between the weaver and the proxies, and refuses those that neither has reached. */
 public final class WovenMethods {
@@ -47,10 +40,14 @@ public final class WovenMethods {
         return adding;
     }
 
-    /** A weaver sees only an annotation that is written on the very method that runs. */
+    /**
+     * A weaver sees only an annotation that is written on the very method that runs. A suspend function is left to a proxy,
+     * because it calls itself, without its arguments, each time that it resumes.
+     */
     static boolean isForWeaver(AnnotatedMethod<?> found) {
         Method method = found.override();
-        return !isInterfaceOnly(found.beanType())
+        return !found.isOnInterfaceOnly()
+                && !found.isSuspending()
                 && !Modifier.isAbstract(method.getModifiers())
                 && method.getAnnotationsByType(found.annotation().annotationType()).length > 0;
     }
@@ -59,17 +56,13 @@ public final class WovenMethods {
         return ((found.method().getModifiers() | found.override().getModifiers()) & BEYOND_PROXIES) != 0;
     }
 
-    private static boolean isInterfaceOnly(Class<?> type) {
-        return type.isInterface() || Proxy.isProxyClass(type);
-    }
-
     /** Checks the beans, lazy ones too, and the classes in the application's packages, whose objects may not be beans. */
     public void checkAll(ConfigurableListableBeanFactory beans) {
         List<AnnotatedMethod<?>> ofBeans = Stream.<AnnotatedMethod<?>>concat(
                         guarded.in(beans).stream(), adding.in(beans).stream())
                 .toList();
         ofBeans.forEach(found -> check(found.beanType()));
-        List<AnnotatedMethod<?>> others = annotatedClasses(beans)
+        List<AnnotatedMethod<?>> others = ApplicationClasses.annotated(beans)
                 .flatMap(this::in)
                 .filter(WovenMethods::isForWeaver)
                 .toList();
@@ -103,14 +96,18 @@ public final class WovenMethods {
         }
         if (isForWeaver(found)) {
             requireWoven(found);
+        } else if (isBeyondProxies(found) && found.isSuspending()) {
+            throw new IllegalStateException(
+                    found.place() + ": Only a proxy can intercept a suspend function. Make it open, and not private.");
         } else if (isBeyondProxies(found)) {
             throw new IllegalStateException(found.place() + ": A proxy cannot intercept a private, static or final"
                     + " method, and the weaver sees only an annotation on a class's own method. Write it there.");
         } else if (!isLookup
-                && !isInterfaceOnly(found.beanType())
+                && !found.isOnInterfaceOnly()
                 && !Modifier.isAbstract(found.override().getModifiers())) {
             LogFactory.getLog(WovenMethods.class)
-                    .warn(found.place() + ": The weaver does not see an inherited or composed annotation, so a call"
+                    .warn(found.place()
+                            + ": The weaver does not see an inherited or composed annotation, or a suspend function, so a call"
                             + " from inside " + found.beanType().getSimpleName() + " adds no key. Write @BloomAdd on"
                             + " that class's own method.");
         }
@@ -122,28 +119,5 @@ public final class WovenMethods {
             throw new IllegalStateException(found.place() + ": bloom-guard.advice-mode is aspectj, but "
                     + method.getDeclaringClass().getName() + " is not woven with bloom-guard's aspects." + WAY_OUT);
         }
-    }
-
-    private static Stream<Class<?>> annotatedClasses(ConfigurableListableBeanFactory beans) {
-        if (!AutoConfigurationPackages.has(beans)) {
-            return Stream.empty();
-        }
-        var scanner = new ClassPathScanningCandidateComponentProvider(false) {
-            @Override
-            protected boolean isCandidateComponent(MetadataReader type) {
-                return Stream.of(BloomGuarded.class, BloomAdd.class, BloomAdd.List.class)
-                        .anyMatch(annotation -> type.getAnnotationMetadata().hasAnnotatedMethods(annotation.getName()));
-            }
-
-            @Override
-            protected boolean isCandidateComponent(AnnotatedBeanDefinition abstractOrInnerToo) {
-                return true;
-            }
-        };
-        scanner.setResourceLoader(new DefaultResourceLoader(beans.getBeanClassLoader()));
-        return AutoConfigurationPackages.get(beans).stream()
-                .flatMap(name -> scanner.findCandidateComponents(name).stream())
-                .map(found -> Objects.requireNonNull(found.getBeanClassName()))
-                .map(name -> ClassUtils.resolveClassName(name, beans.getBeanClassLoader()));
     }
 }

@@ -1,0 +1,160 @@
+package dev.bloomguard.spring.internal.intercept;
+
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.annotated.ApplicationClasses;
+import dev.bloomguard.spring.internal.registry.GuardRegistry;
+import java.lang.annotation.Annotation;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+import org.springframework.aop.framework.Advised;
+import org.springframework.aop.framework.AopProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.FactoryBean;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.core.annotation.AnnotatedElementUtils;
+
+/** Logs what each guard intercepts, and warns of each annotation that will do nothing. */
+public final class StartUpReport {
+
+    private static final Log LOG = LogFactory.getLog(StartUpReport.class);
+
+    private final ConfigurableListableBeanFactory beans;
+    private final Plans plans;
+    private final GuardRegistry registry;
+    private final Set<AnnotatedMethod<?>> unreached = new HashSet<>();
+
+    public StartUpReport(ConfigurableListableBeanFactory beans, Plans plans, GuardRegistry registry) {
+        this.beans = beans;
+        this.plans = plans;
+        this.registry = registry;
+    }
+
+    /** Checks the proxies only if there is no weaver, which has checks of its own. */
+    public void write(boolean proxiesOnly) {
+        if (proxiesOnly) {
+            for (String name : beans.getSingletonNames()) {
+                Object bean = beans.getSingleton(name);
+                if (bean != null && !(bean instanceof FactoryBean)) {
+                    checkProxy(name, bean, plans.guarding());
+                    checkProxy(name, bean, plans.adding());
+                }
+            }
+            warnOfClassesThatAreNoBeans();
+        }
+        Map<String, Set<String>> lookups = byGuard(
+                plans.guarding(),
+                method -> registry.targetOf(method).guard().guard().name());
+        Map<String, Set<String>> writes =
+                byGuard(plans.adding(), method -> method.annotation().value().strip());
+        for (BloomGuard guard : registry.all()) {
+            String learning =
+                    writes.containsKey(guard.name()) ? " It adds the keys of " + writes.get(guard.name()) + "." : "";
+            if (lookups.containsKey(guard.name())) {
+                LOG.info("Guard '" + guard.name() + "' intercepts " + lookups.get(guard.name()) + "." + learning);
+            } else {
+                LOG.warn("Guard '" + guard.name() + "' intercepts no method, so it rejects only where the application"
+                        + " calls mightExist. Put @BloomGuarded(\"" + guard.name() + "\") on a method of a bean."
+                        + learning);
+            }
+        }
+    }
+
+    private <A extends Annotation> Map<String, Set<String>> byGuard(
+            PlanInterceptor<A> interceptor, Function<AnnotatedMethod<A>, String> guardOf) {
+        Map<String, Set<String>> methods = new HashMap<>();
+        for (AnnotatedMethod<A> method : interceptor.methods().in(beans)) {
+            boolean overridden = interceptor.isForLookups()
+                    && !interceptor
+                            .methods()
+                            .on(method.method(), method.beanType())
+                            .get(0)
+                            .equals(method);
+            if (!overridden
+                    && !unreached.contains(method)
+                    && !interceptor.plan(method.method(), method.beanType()).equals(PlanInterceptor.UNGUARDED)) {
+                methods.computeIfAbsent(guardOf.apply(method), name -> new TreeSet<>())
+                        .add(method.name());
+            }
+        }
+        return methods;
+    }
+
+    private void checkProxy(String name, Object bean, PlanInterceptor<?> interceptor) {
+        Class<?> type = AopUtils.getTargetClass(bean);
+        for (AnnotatedMethod<?> method : interceptor.methods().in(type)) {
+            if (!isAdvisedBy(bean, interceptor)) {
+                warnUnreached(
+                        method,
+                        "the bean '" + name + "' has no proxy. It was registered as a finished object, or made before"
+                                + " Spring's post-processors. Declare it as an ordinary bean, and inject it lazily"
+                                + " into any post-processor.");
+            } else if (AopUtils.isJdkDynamicProxy(bean)
+                    && method.declarations()
+                            .noneMatch(it -> it.getDeclaringClass().isInstance(bean))) {
+                warnUnreached(
+                        method,
+                        "the proxy of the bean '" + name + "' has only the methods of its interfaces. Declare the"
+                                + " method in one, or set spring.aop.proxy-target-class=true.");
+            } else if (interceptor.isForLookups()) {
+                warnOfSkippedAdvice(bean, method);
+            }
+        }
+    }
+
+    private static boolean isAdvisedBy(Object bean, PlanInterceptor<?> interceptor) {
+        for (Object each = bean; each instanceof Advised advised; each = AopProxyUtils.getSingletonTarget(each)) {
+            if (advised.indexOf(interceptor) >= 0) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private void warnUnreached(AnnotatedMethod<?> method, String cause) {
+        unreached.add(method);
+        LOG.warn(method.place() + " is never intercepted, because " + cause);
+    }
+
+    private static void warnOfSkippedAdvice(Object bean, AnnotatedMethod<?> method) {
+        List<String> skipped = InnerAdvice.of(bean, method.override()).unknown();
+        if (!skipped.isEmpty()) {
+            LOG.warn(method.place() + ": A rejection skips the advice " + new TreeSet<>(skipped) + ", which runs after"
+                    + " the guard. If it changes the key or what a miss gives, give it an @Order below 1000.");
+        }
+    }
+
+    private void warnOfClassesThatAreNoBeans() {
+        List<Class<?>> beanTypes = Stream.concat(
+                        plans.guarding().methods().in(beans).stream(), plans.adding().methods().in(beans).stream())
+                .<Class<?>>map(AnnotatedMethod::beanType)
+                .distinct()
+                .toList();
+        List<String> others;
+        try {
+            others = ApplicationClasses.annotated(beans)
+                    .filter(type -> beanTypes.stream().noneMatch(type::isAssignableFrom))
+                    .filter(type -> !AnnotatedElementUtils.hasAnnotation(type, Conditional.class))
+                    .map(Class::getName)
+                    .sorted()
+                    .toList();
+        } catch (RuntimeException | LinkageError unreadable) {
+            LOG.warn("Could not search the application's classes for annotations that no bean has.", unreadable);
+            return;
+        }
+        if (!others.isEmpty()) {
+            LOG.warn("No bean is known to have the type " + String.join(" or ", others) + ", and @BloomGuarded and"
+                    + " @BloomAdd do nothing on an object that is not a bean. Make it one, or weave it with"
+                    + " bloom-guard.advice-mode=aspectj.");
+        }
+    }
+}

@@ -1,0 +1,98 @@
+package dev.bloomguard.spring.internal.returns;
+
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.expression.ManyKeys;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Hashtable;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.Future;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ResolvableType;
+
+/** A result that has a place for every key of the call, found or not. The guard fills the places of rejected keys. */
+public final class Positions {
+
+    private final Class<?> type;
+    private final Supplier<@Nullable Object> blank;
+
+    private Positions(Class<?> type, Supplier<@Nullable Object> blank) {
+        this.type = type;
+        this.blank = blank;
+    }
+
+    public static Positions of(ValueType value, AnnotatedMethod<?> method) {
+        ResolvableType result = value.type();
+        Class<?> type = result.toClass();
+        boolean isMap = Map.class.isAssignableFrom(type);
+        boolean isList =
+                type != Object.class && (List.class.isAssignableFrom(type) || type.isAssignableFrom(List.class));
+        if (!(isMap || isList || type.isArray()) || method.returnType().toClass() == Future.class) {
+            throw new IllegalArgumentException("With positional = true the result must be a List, an array or a Map, by"
+                    + " itself or in a CompletableFuture or a Mono. Return one of those, or remove positional.");
+        }
+        ResolvableType element = type.isArray()
+                ? result.getComponentType()
+                : isMap
+                        ? result.asMap().getGeneric(1)
+                        : result.as(Iterable.class).getGeneric();
+        if (element.toClass().isPrimitive()) {
+            return new Positions(type, () -> null);
+        }
+        ValueType ofElement = ValueType.of(element, method, null);
+        return new Positions(type, () -> ofElement.hasEmptyForm() ? ofElement.empty(new Object[0]) : null);
+    }
+
+    /**
+     * Gives the result that the method would have given for all the keys.
+     *
+     * @param result the method's result for the keys that were not rejected
+     * @param rejected the indexes of the others
+     */
+    public Object fill(Object result, List<@Nullable Object> keys, BitSet rejected) {
+        if (result instanceof Map<?, ?> rows) {
+            return fillMap(rows, keys, rejected);
+        }
+        if (!ManyKeys.canReadAgain(result)) {
+            return result;
+        }
+        List<@Nullable Object> rows = ManyKeys.listOf(result);
+        if (rows.size() + rejected.cardinality() != keys.size()) {
+            // The method did not answer by position this time, so there are no places to fill.
+            return result;
+        }
+        List<@Nullable Object> all = new ArrayList<>(keys.size());
+        for (int key = 0, row = 0; key < keys.size(); key++) {
+            all.add(rejected.get(key) ? blank.get() : rows.get(row++));
+        }
+        return Containers.inPlaceOf(result, type, all);
+    }
+
+    @SuppressWarnings("unchecked") // It is keyed by the call's keys.
+    private Object fillMap(Map<?, ?> rows, List<@Nullable Object> keys, BitSet rejected) {
+        Map<@Nullable Object, @Nullable Object> all = (Map<@Nullable Object, @Nullable Object>)
+                (rows instanceof SortedMap<?, ?> sorted && type.isAssignableFrom(TreeMap.class)
+                        ? new TreeMap<>(sorted.comparator())
+                        : Containers.create(type));
+        boolean takesNull = !(all instanceof ConcurrentMap || all instanceof Hashtable);
+        for (int i = 0; i < keys.size(); i++) {
+            Object key = keys.get(i);
+            if (rejected.get(i)) {
+                Object none = blank.get();
+                if (none != null || takesNull) {
+                    all.put(key, none);
+                }
+            } else if (key != null && rows.containsKey(key)) {
+                // The entries keep the order of the keys.
+                all.put(key, rows.get(key));
+            }
+        }
+        all.putAll(rows);
+        return all;
+    }
+}
