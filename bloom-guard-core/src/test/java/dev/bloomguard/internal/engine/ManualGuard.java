@@ -1,5 +1,10 @@
 package dev.bloomguard.internal.engine;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.bloomguard.internal.Defaults;
+import dev.bloomguard.internal.KeyChecks;
+import dev.bloomguard.internal.Verdict;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -44,5 +49,24 @@ final class ManualGuard {
             throw new AssertionError("The rebuild did not run.");
         }
         done.join();
+    }
+
+    /** Begins a lookup as a guarded method does. If it needs a statement, it ends only when time moves. */
+    CompletableFuture<Verdict> begin(Object key) {
+        KeyChecks checks = guard.checks();
+        Verdict verdict = checks.check(key, checks.hash(key), () -> true, null);
+        return verdict == Verdict.CONFIRM
+                ? checks.confirmLater(List.of(key)).thenApply(verdicts -> verdicts[0])
+                : CompletableFuture.completedFuture(verdict);
+    }
+
+    /** A whole lookup, which may take the time between two statements. */
+    Verdict lookUp(Object key) {
+        CompletableFuture<Verdict> verdict = begin(key);
+        time.runDue();
+        if (!verdict.isDone()) {
+            time.advance(Defaults.CONFIRM_EVERY);
+        }
+        return requireNonNull(verdict.getNow(null), "The lookup still waits.");
     }
 }

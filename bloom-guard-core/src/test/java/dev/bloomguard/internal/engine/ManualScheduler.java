@@ -7,11 +7,12 @@ import java.util.Comparator;
 import java.util.PriorityQueue;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 
 /** Time that moves only when a test says so. Tasks run on the test's thread. */
-final class ManualScheduler implements Scheduler {
+public final class ManualScheduler implements Scheduler {
 
     private record Due(long at, long order, FutureTask<?> task) {}
 
@@ -47,11 +48,47 @@ final class ManualScheduler implements Scheduler {
         queue.clear();
     }
 
+    /** The same time for one of several guards, whose tasks are dropped once it is closed or the condition holds. */
+    public Scheduler untilClosedOr(BooleanSupplier stopped) {
+        return new Scheduler() {
+            private boolean closed;
+
+            @Override
+            public long now() {
+                return now;
+            }
+
+            @Override
+            public Future<?> after(long delay, Runnable task) {
+                return ManualScheduler.this.after(delay, () -> {
+                    if (!closed && !stopped.getAsBoolean()) {
+                        task.run();
+                    }
+                });
+            }
+
+            @Override
+            public void run(Lane lane, Runnable task, LongSupplier progress) {
+                var unused = after(0, task);
+            }
+
+            @Override
+            public <T> T shared(Class<T> type, Supplier<T> create) {
+                return create.get();
+            }
+
+            @Override
+            public void close() {
+                closed = true;
+            }
+        };
+    }
+
     void runDue() {
         advance(Duration.ZERO);
     }
 
-    void advance(Duration time) {
+    public void advance(Duration time) {
         long end = now + time.toNanos();
         while (!queue.isEmpty() && queue.peek().at() <= end) {
             Due due = queue.remove();
