@@ -8,6 +8,9 @@ public interface KeyWrites {
     /** Begins a transaction's write. */
     Write begin();
 
+    /** False if no other instance is ever told of a write, so that sharing or closing one never waits. */
+    boolean mayWait();
+
     /** False if the key format is known and cannot interpret this key, so that adding it would raise a doubt. */
     boolean mayInterpret(@Nullable Object key);
 }

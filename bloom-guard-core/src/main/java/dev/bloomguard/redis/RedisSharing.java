@@ -120,7 +120,8 @@ public final class RedisSharing implements Sharing {
                         ProtocolSettings.of(lease, giveUp),
                         whenCutOff == WhenCutOff.REFUSE_WRITES ? WriteRefusedException::new : null,
                         roster)
-                .join(learner, scheduler);
+                .join(learner, scheduler)
+                .with(new RedisHandOverStore(client, keyPrefix, learner.name()));
     }
 
     private static void checkRange(String setting, Duration value, Duration least, Duration most, String range) {

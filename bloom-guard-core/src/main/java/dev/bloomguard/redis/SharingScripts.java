@@ -146,7 +146,7 @@ final class SharingScripts {
         return new String((byte[]) bytes, UTF_8);
     }
 
-    private static String load(String name) {
+    static String load(String name) {
         try (InputStream script = requireNonNull(SharingScripts.class.getResourceAsStream(name))) {
             return text(script.readAllBytes());
         } catch (IOException e) {

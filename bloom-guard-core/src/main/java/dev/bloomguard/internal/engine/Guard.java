@@ -89,7 +89,9 @@ final class Guard implements BloomGuard, GuardAccess {
         outdating = new Outdating(doubts);
         List<ScanWatcher> watchers = List.of(writes, unseenRows, carefulness, outdating);
         Scanner scanner = new Scanner(settings, scheduler, state, hasher, filter, watchers);
-        rebuild = new Rebuild(scheduler, schedule, hasher, catchUp, voucher, scanner, outcomes);
+        Attempts attempts =
+                new Attempts(settings, scheduler, hasher, voucher, scanner, outcomes, membership.handOver());
+        rebuild = new Rebuild(scheduler, schedule, hasher, catchUp, voucher, scanner, attempts, outcomes);
 
         // Lookups.
         Decision decision = new Decision(state, filter, hasher, voucher, source);
@@ -152,8 +154,7 @@ final class Guard implements BloomGuard, GuardAccess {
 
     @Override
     public CompletableFuture<Void> modeEverywhere(@Nullable GuardMode mode) {
-        String name = mode == null ? null : mode.name();
-        return announcer.announceMode(name).thenRun(() -> modes.obey(name));
+        return announcer.announceMode(mode == null ? null : mode.name());
     }
 
     @Override

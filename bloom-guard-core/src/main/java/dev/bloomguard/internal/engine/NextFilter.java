@@ -4,6 +4,7 @@ import static dev.bloomguard.key.KeyFormat.CANNOT_TELL;
 
 import dev.bloomguard.filter.internal.FilterTooLargeException;
 import dev.bloomguard.filter.internal.Layers;
+import dev.bloomguard.internal.handover.ScanResult;
 import dev.bloomguard.internal.runtime.Lane;
 import dev.bloomguard.internal.runtime.Scheduler;
 import java.util.Arrays;
@@ -27,12 +28,17 @@ import org.jspecify.annotations.Nullable;
 final class NextFilter {
 
     private static final int HELD_BACK = 1 << 20;
+
+    /** Until the filter of another instance arrives, written keys have nowhere else to go. */
+    private static final int HELD_BACK_FOR_TAKE_OVER = 8 * HELD_BACK;
+
     private static final int BATCH = 1 << 16;
     private static final long GUESSED_KEYS = 3L * HELD_BACK;
 
     private final Settings settings;
     private final Scheduler scheduler;
     private volatile @Nullable Layers filter;
+    private volatile boolean scansItself;
 
     private final Object storedLock = new Object();
     private HashList stored = new HashList();
@@ -43,11 +49,31 @@ final class NextFilter {
     private HashList written = new HashList();
     private volatile boolean writtenKeyIsMissing;
 
+    /** For a scan by this instance. */
     NextFilter(Settings settings, Scheduler scheduler, long estimatedKeys) {
+        this(settings, scheduler);
+        sizeFor(estimatedKeys);
+    }
+
+    /** For when it is open yet whether this instance scans or another does. */
+    NextFilter(Settings settings, Scheduler scheduler) {
         this.settings = settings;
         this.scheduler = scheduler;
+    }
+
+    /** Says that this instance scans the source itself. */
+    void sizeFor(long estimatedKeys) {
         if (estimatedKeys > BATCH) {
             filterFor(estimatedKeys);
+        }
+        scansItself = true;
+    }
+
+    /** Takes the stored keys from the scan of another instance. */
+    void takeOver(ScanResult result) {
+        synchronized (storedLock) {
+            filter = result.filter();
+            storedKeyIsUnknown = result.storedKeyIsUnknown();
         }
     }
 
@@ -74,10 +100,12 @@ final class NextFilter {
         }
         try {
             synchronized (writtenLock) {
-                if (written.size() < HELD_BACK) {
+                if (written.size() < (scansItself ? HELD_BACK : HELD_BACK_FOR_TAKE_OVER)) {
                     written.add(hash);
-                } else {
+                } else if (scansItself) {
                     filterFor(GUESSED_KEYS).add(hash);
+                } else {
+                    writtenKeyIsMissing = true;
                 }
             }
         } catch (FilterTooLargeException | OutOfMemoryError noRoom) {

@@ -4,16 +4,15 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.bloomguard.internal.runtime.Scheduler;
 import dev.bloomguard.sharing.internal.Voucher;
-import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The steps of a rebuild, in their order: ask for the key format, start the catch-up, let the instances settle, and scan.
- * Where it has to wait, it gives its thread back and has itself run again.
+ * The steps of a rebuild, in their order: ask for the key format, start the catch-up, let the instances settle, and get a
+ * new filter. Where it has to wait, it gives its thread back and has itself run again.
  */
 final class Rebuild implements ScanSchedule.Job {
 
-    private static final long LOOK_AGAIN = MILLISECONDS.toNanos(50);
+    private static final long LOOK_AGAIN = MILLISECONDS.toNanos(100);
 
     private final Scheduler scheduler;
     private final ScanSchedule schedule;
@@ -21,10 +20,12 @@ final class Rebuild implements ScanSchedule.Job {
     private final CatchUp catchUp;
     private final Voucher voucher;
     private final Scanner scanner;
+    private final Attempts attempts;
     private final ScanOutcomes outcomes;
 
-    /** When the first two steps of the current rebuild were done, or null. A guard runs one rebuild at a time. */
-    private @Nullable Long preparedAt;
+    // A guard runs one step of one rebuild at a time, so these need no lock.
+    private @Nullable Long readySince;
+    private @Nullable Attempt attempt;
 
     Rebuild(
             Scheduler scheduler,
@@ -33,6 +34,7 @@ final class Rebuild implements ScanSchedule.Job {
             CatchUp catchUp,
             Voucher voucher,
             Scanner scanner,
+            Attempts attempts,
             ScanOutcomes outcomes) {
         this.scheduler = scheduler;
         this.schedule = schedule;
@@ -40,39 +42,57 @@ final class Rebuild implements ScanSchedule.Job {
         this.catchUp = catchUp;
         this.voucher = voucher;
         this.scanner = scanner;
+        this.attempts = attempts;
         this.outcomes = outcomes;
     }
 
     @Override
     public void run() {
-        CompletableFuture<Void> requests = null;
         try {
-            if (!isReady()) {
-                schedule.postpone(LOOK_AGAIN);
-                return;
+            Attempt.Progress progress = advance();
+            if (progress != Attempt.Progress.WAITING) {
+                reset();
             }
-            preparedAt = null;
-            long generation = voucher.beginScan();
-            requests = schedule.takeRequests();
-            long began = scheduler.now();
-            outcomes.completed(scanner.scan(generation), began);
-            requests.complete(null);
+            if (progress == Attempt.Progress.COMPLETE) {
+                schedule.answerRequests(null);
+            } else {
+                schedule.resumeAfter(LOOK_AGAIN);
+            }
         } catch (Throwable failure) {
-            preparedAt = null;
-            requests = requests == null ? schedule.takeRequests() : requests;
+            if (attempt == null) {
+                schedule.takeRequests();
+            }
+            reset();
             outcomes.failed(failure);
-            requests.completeExceptionally(failure);
+            schedule.answerRequests(failure);
         }
     }
 
+    private Attempt.Progress advance() throws Exception {
+        if (attempt == null) {
+            if (!isReady()) {
+                return Attempt.Progress.WAITING;
+            }
+            schedule.takeRequests();
+            attempt = attempts.begin();
+        }
+        return attempt.advance();
+    }
+
     private boolean isReady() throws Exception {
-        if (preparedAt == null) {
+        if (readySince == null) {
             // The instances settle only once they agree on the key format.
             hasher.askSource();
             catchUp.start();
-            preparedAt = scheduler.now();
+            readySince = scheduler.now();
         }
-        return scanner.canBegin() && voucher.isReadyForScan(scheduler.now() - preparedAt);
+        return scanner.canBegin() && voucher.isReadyForScan(scheduler.now() - readySince);
+    }
+
+    private void reset() {
+        scanner.abandon();
+        readySince = null;
+        attempt = null;
     }
 
     @Override

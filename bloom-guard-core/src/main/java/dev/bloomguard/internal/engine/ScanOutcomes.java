@@ -8,8 +8,10 @@ import dev.bloomguard.filter.internal.Layers;
 import dev.bloomguard.internal.runtime.Scheduler;
 import dev.bloomguard.internal.source.MissingRowsException;
 import dev.bloomguard.internal.source.UnknownComparisonException;
+import dev.bloomguard.key.KeyFormat;
 import java.lang.System.Logger.Level;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,7 @@ final class ScanOutcomes {
 
     // Only the scan uses these, and a guard runs one at a time.
     private long retryDelay;
+    private long lastDuration;
     private boolean refitting;
 
     ScanOutcomes(Settings settings, Scheduler scheduler, Doubts doubts, ScanSchedule schedule, Counters counters) {
@@ -47,23 +50,34 @@ final class ScanOutcomes {
         return failure;
     }
 
-    void completed(Layers filter, long began) {
-        long took = scheduler.now() - began;
+    /** How long it took to get the last filter. */
+    long lastDuration() {
+        return lastDuration;
+    }
+
+    /** @param sharedTime the time on the clock of all instances, if they share their scans */
+    void scanned(Layers filter, long began, OptionalLong sharedTime) {
         counters.scans.increment();
-        counters.scanTime.add(took);
+        counters.scanTime.add(scheduler.now() - began);
+        schedule.noteScan(began);
+        completed("scanned " + filter.keys() + " keys into ", filter, began, sharedTime);
+    }
+
+    void tookOver(Layers filter, long began, OptionalLong sharedTime) {
+        completed("took over " + filter.keys() + " keys from another instance, as ", filter, began, sharedTime);
+    }
+
+    private void completed(String event, Layers filter, long began, OptionalLong sharedTime) {
+        lastDuration = scheduler.now() - began;
         failure = null;
         retryDelay = 0;
         List.of(Doubt.WARMING_UP, Doubt.UNKNOWN_COMPARISON, Doubt.SOURCE_MISSES_ROWS)
                 .forEach(doubts::clear);
-        log.write(
-                Level.INFO,
-                "scanned " + filter.keys() + " keys into " + filter.bytes() + " bytes in " + NANOSECONDS.toMillis(took)
-                        + " ms");
-        schedule.noteScan(began);
-        planNext(filter);
+        log.write(Level.INFO, event + filter.bytes() + " bytes in " + NANOSECONDS.toMillis(lastDuration) + " ms");
+        planNext(filter, sharedTime);
     }
 
-    private void planNext(Layers filter) {
+    private void planNext(Layers filter, OptionalLong sharedTime) {
         long needed = NextFilter.capacityFor(settings.expectedKeys(), filter.keys());
         // If the estimate was off, a second scan gets the size right. There is no third, or a source whose size swings
         // would be scanned without end.
@@ -71,8 +85,19 @@ final class ScanOutcomes {
         if (refitting) {
             schedule.request(0);
         } else if (settings.rebuildEvery() > 0) {
-            schedule.request(jittered(settings.rebuildEvery()));
+            schedule.request(
+                    sharedTime.isPresent()
+                            ? untilCommonTime(sharedTime.getAsLong())
+                            : jittered(settings.rebuildEvery()));
         }
+    }
+
+    /** Instances that share their scans all rebuild at the same moments, whenever they started. Each guard has its own. */
+    private long untilCommonTime(long sharedTime) {
+        long interval = settings.rebuildEvery();
+        long offset = Math.floorMod(KeyFormat.exact().hash(settings.name()), interval);
+        long delay = Math.floorMod(offset - sharedTime, interval);
+        return delay < interval / 10 ? delay + interval : delay;
     }
 
     /** An old filter has every key added since its scan, so it serves on, unless the failure says something about it. */

@@ -6,6 +6,8 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 import dev.bloomguard.internal.runtime.Lane;
 import dev.bloomguard.internal.runtime.Scheduler;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
@@ -38,10 +40,12 @@ final class ScanSchedule {
     // Guarded by this.
     private final BackOff afterMissedKeys;
     private final BackOff afterGrowth;
+    private final List<CompletableFuture<Void>> taken = new ArrayList<>();
     private @Nullable Job job;
     private CompletableFuture<Void> waiting = new CompletableFuture<>();
     private @Nullable Future<?> alarm;
     private long dueAt = NEVER;
+    private long resumeAt = NEVER;
     private long notBefore;
     private boolean running;
     private int streak;
@@ -91,19 +95,35 @@ final class ScanSchedule {
         request(delay);
     }
 
-    /** Called by the job if it cannot begin its scan yet. */
-    synchronized void postpone(long delay) {
-        dueAt = scheduler.now() + delay;
+    /** Called by the job if it has to wait for something. No request makes it run sooner. */
+    synchronized void resumeAfter(long delay) {
+        resumeAt = scheduler.now() + delay;
     }
 
-    /** Called by the job as its scan begins, which answers all requests so far. The job completes the result. */
-    synchronized CompletableFuture<Void> takeRequests() {
-        CompletableFuture<Void> taken = waiting;
+    /** Called by the job as it prepares a new filter, which will serve all requests so far. */
+    synchronized void takeRequests() {
         dueAt = NEVER;
-        if (!taken.isDone()) {
+        if (!waiting.isDone()) {
+            taken.add(waiting);
             waiting = new CompletableFuture<>();
         }
-        return taken;
+    }
+
+    /** Tells those whose requests were taken that the new filter serves, or why it does not. */
+    void answerRequests(@Nullable Throwable failure) {
+        List<CompletableFuture<Void>> answered;
+        synchronized (this) {
+            answered = List.copyOf(taken);
+            taken.clear();
+        }
+        // Outside the lock, because this runs whatever users have chained to their results.
+        for (CompletableFuture<Void> request : answered) {
+            if (failure == null) {
+                request.complete(null);
+            } else {
+                request.completeExceptionally(failure);
+            }
+        }
     }
 
     /** Called by the job after a scan. When many follow each other, the source gets to rest for most of the time. */
@@ -116,12 +136,11 @@ final class ScanSchedule {
 
     /** Fails all requests, now and later. */
     void close(Exception cause) {
-        CompletableFuture<Void> pending;
         synchronized (this) {
-            pending = waiting;
+            takeRequests();
             waiting = CompletableFuture.failedFuture(cause);
         }
-        pending.completeExceptionally(cause);
+        answerRequests(cause);
     }
 
     private void setDue(long time) {
@@ -131,19 +150,24 @@ final class ScanSchedule {
         }
     }
 
+    private long nextRunAt() {
+        return resumeAt != NEVER ? resumeAt : dueAt;
+    }
+
     private void setAlarm() {
-        if (running || dueAt == NEVER) {
+        if (running || nextRunAt() == NEVER) {
             return;
         }
         if (alarm != null) {
             alarm.cancel(false);
         }
-        alarm = scheduler.after(Math.max(0, dueAt - scheduler.now()), this::ring);
+        alarm = scheduler.after(Math.max(0, nextRunAt() - scheduler.now()), this::ring);
     }
 
     private synchronized void ring() {
         Job due = job;
-        if (due != null && !running && dueAt <= scheduler.now()) {
+        if (due != null && !running && nextRunAt() <= scheduler.now()) {
+            resumeAt = NEVER;
             running = true;
             scheduler.run(Lane.SCAN, () -> run(due), due::progress);
         }

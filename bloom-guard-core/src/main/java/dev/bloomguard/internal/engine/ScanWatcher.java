@@ -9,6 +9,11 @@ interface ScanWatcher {
     /** One scan, as its watcher sees it. */
     interface Watch {
 
+        /** Whether it has to {@link #see} the keys, so that a filter from another instance would not do. */
+        default boolean looksForRows() {
+            return false;
+        }
+
         /** Called for each stored key, from any thread. */
         default void see(long hash) {}
 

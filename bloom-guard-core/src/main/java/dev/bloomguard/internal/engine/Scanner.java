@@ -1,14 +1,17 @@
 package dev.bloomguard.internal.engine;
 
 import dev.bloomguard.filter.internal.Layers;
+import dev.bloomguard.internal.handover.ScanResult;
 import dev.bloomguard.internal.runtime.Scheduler;
 import java.util.Arrays;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
-/** Reads the whole source into a new filter while the old one serves, and swaps them only if the scan was complete. */
+/** Builds a new filter while the old one serves, and swaps them only after a complete scan. */
 final class Scanner {
 
     private final Settings settings;
@@ -44,43 +47,84 @@ final class Scanner {
         return filter.canBeginScan();
     }
 
-    /** Returns the new filter, which serves by then. */
-    Layers scan(long generation) throws Exception {
-        NextFilter next = new NextFilter(settings, scheduler, estimateKeys());
-        try {
-            filter.beginScan(next);
-            ScanWatcher.Watch[] watches =
-                    watchers.stream().map(watcher -> watcher.beginScan(next)).toArray(ScanWatcher.Watch[]::new);
-            settings.source().forEach(key -> take(key, next, watches));
+    /** About how many keys the source has, as far as the guard knows without asking anybody. */
+    OptionalLong knownKeys() {
+        State current = state.get();
+        if (current.scanned()) {
+            return OptionalLong.of(current.filter().keys());
+        }
+        return settings.expectedKeys() > 1 ? OptionalLong.of(settings.expectedKeys()) : OptionalLong.empty();
+    }
+
+    /** Begins to collect the keys that a snapshot may lack, if it is taken at any time from now on. */
+    Preparation prepare(long generation, NextFilter next) {
+        filter.beginScan(next);
+        return new Preparation(
+                generation,
+                next,
+                watchers.stream().map(watcher -> watcher.beginScan(next)).toArray(ScanWatcher.Watch[]::new));
+    }
+
+    /** Stops collecting keys for a filter that will not be completed. */
+    void abandon() {
+        filter.abandonScan();
+    }
+
+    /** A new filter that waits for the stored keys, from this instance's own scan or from another's. */
+    final class Preparation {
+
+        private final long generation;
+        private final NextFilter next;
+        private final ScanWatcher.Watch[] watches;
+
+        private Preparation(long generation, NextFilter next, ScanWatcher.Watch[] watches) {
+            this.generation = generation;
+            this.next = next;
+            this.watches = watches;
+        }
+
+        long generation() {
+            return generation;
+        }
+
+        /** Whether the guard looks for particular rows, which the filter of another instance would not show. */
+        boolean mustSeeRows() {
+            return Arrays.stream(watches).anyMatch(ScanWatcher.Watch::looksForRows);
+        }
+
+        /** Reads the whole source, and returns when the new filter serves. */
+        ScanResult scan(long estimatedKeys, BooleanSupplier isUnwanted) throws Exception {
+            next.sizeFor(estimatedKeys);
+            settings.source().forEach(key -> {
+                if (state.get().has(Doubt.CLOSED) || isUnwanted.getAsBoolean()) {
+                    throw new CancellationException("The scan is no longer wanted.");
+                }
+                take(key);
+            });
+            return new ScanResult(swap(), next.storedKeyIsUnknown());
+        }
+
+        /** Completes the filter with the result of a scan that began after this preparation. */
+        Layers takeOver(ScanResult result) {
+            next.takeOver(result);
+            return swap();
+        }
+
+        private void take(@Nullable Object key) {
+            keysRead.setOpaque(keysRead.getPlain() + 1);
+            if (key != null) {
+                long hash = hasher.hash(key);
+                for (ScanWatcher.Watch watch : watches) {
+                    watch.see(hash);
+                }
+                next.addStored(hash);
+            }
+        }
+
+        private Layers swap() {
             Layers complete = filter.swap(next, generation);
             Arrays.stream(watches).forEach(ScanWatcher.Watch::complete);
             return complete;
-        } finally {
-            filter.abandonScan();
-        }
-    }
-
-    private long estimateKeys() throws Exception {
-        State current = state.get();
-        if (current.scanned()) {
-            return current.filter().keys();
-        }
-        return settings.expectedKeys() > 1
-                ? settings.expectedKeys()
-                : settings.source().count().orElse(0);
-    }
-
-    private void take(@Nullable Object key, NextFilter next, ScanWatcher.Watch[] watches) {
-        if (state.get().has(Doubt.CLOSED)) {
-            throw new CancellationException("The guard is closed.");
-        }
-        keysRead.setOpaque(keysRead.getPlain() + 1);
-        if (key != null) {
-            long hash = hasher.hash(key);
-            for (ScanWatcher.Watch watch : watches) {
-                watch.see(hash);
-            }
-            next.addStored(hash);
         }
     }
 }

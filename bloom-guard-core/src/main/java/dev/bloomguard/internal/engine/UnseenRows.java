@@ -117,6 +117,11 @@ final class UnseenRows implements ScanWatcher {
         sought.forEach(row -> unseen.addAll(row.hashes));
         return new Watch() {
             @Override
+            public boolean looksForRows() {
+                return !sought.isEmpty();
+            }
+
+            @Override
             public void see(long hash) {
                 if (!sought.isEmpty() && hash != CANNOT_TELL) {
                     unseen.remove(hash);

@@ -66,6 +66,11 @@ final class Writes implements KeyWrites, ScanWatcher {
         return !hasher.knowsFormat() || hasher.hash(key) != CANNOT_TELL;
     }
 
+    @Override
+    public boolean mayWait() {
+        return announcer.reachesOthers();
+    }
+
     boolean anyOpen() {
         return !open.isEmpty();
     }

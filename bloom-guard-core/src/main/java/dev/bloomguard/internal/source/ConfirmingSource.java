@@ -34,6 +34,11 @@ public interface ConfirmingSource extends QueryableKeySource {
         return null;
     }
 
+    /** The SQL of the scan. Instances hand their filters to each other only if it is the same. */
+    default String scanQuery() {
+        return "";
+    }
+
     @Override
     default boolean[] exist(List<Object> keys) throws Exception {
         Presence[] answers = lookFor(keys);

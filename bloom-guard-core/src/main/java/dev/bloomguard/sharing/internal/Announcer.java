@@ -7,6 +7,11 @@ import org.jspecify.annotations.Nullable;
 /** Tells the other instances of a guard what this one has written or decided. The defaults are for having none to tell. */
 public interface Announcer {
 
+    /** False if there is never anybody to tell, so that no delivery waits. */
+    default boolean reachesOthers() {
+        return true;
+    }
+
     /**
      * Starts to tell the others of the keys of one write, and does not wait, so that a transaction can wait for all its
      * guards at once. The arrays never change afterwards.

@@ -10,6 +10,11 @@ public final class DatabaseSharing implements Voucher, Announcer {
     private DatabaseSharing() {}
 
     @Override
+    public boolean reachesOthers() {
+        return false;
+    }
+
+    @Override
     public boolean isReadyForScan(long waited) {
         return true;
     }

@@ -1,4 +1,21 @@
 package dev.bloomguard.sharing.internal;
 
-/** One guard's place among those who write its rows: the two things that the engine needs of any way of sharing. */
-public record Membership(Voucher voucher, Announcer announcer) {}
+import dev.bloomguard.internal.handover.HandOverStore;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One guard's place among those who write its rows: what the engine needs of any way of sharing.
+ *
+ * @param handOver where instances meet to share a scan, or null if each scans for itself
+ */
+public record Membership(
+        Voucher voucher, Announcer announcer, @Nullable HandOverStore handOver) {
+
+    public Membership(Voucher voucher, Announcer announcer) {
+        this(voucher, announcer, null);
+    }
+
+    public Membership with(HandOverStore store) {
+        return new Membership(voucher, announcer, store);
+    }
+}

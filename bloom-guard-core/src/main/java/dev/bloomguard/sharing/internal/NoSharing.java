@@ -10,6 +10,11 @@ public final class NoSharing implements Voucher, Announcer {
     private NoSharing() {}
 
     @Override
+    public boolean reachesOthers() {
+        return false;
+    }
+
+    @Override
     public boolean isReadyForScan(long waited) {
         return true;
     }
