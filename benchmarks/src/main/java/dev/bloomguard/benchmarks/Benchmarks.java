@@ -2,6 +2,7 @@ package dev.bloomguard.benchmarks;
 
 import dev.bloomguard.benchmarks.filters.RedissonComparison;
 import dev.bloomguard.benchmarks.guard.FloodReport;
+import dev.bloomguard.benchmarks.guard.HandOverReport;
 import dev.bloomguard.benchmarks.guard.ProxyReport;
 import dev.bloomguard.benchmarks.guard.SharingReport;
 import dev.bloomguard.benchmarks.guard.WarmUpReport;
@@ -32,6 +33,7 @@ final class Benchmarks {
         sections.put("sharing", SharingReport::run);
         sections.put("bitmap", () -> new RedissonComparison().run());
         sections.put("warm-up", WarmUpReport::run);
+        sections.put("hand-over", HandOverReport::run);
         sections.put("flood", () -> new FloodReport().run());
 
         List<String> chosen = args.length > 0 ? List.of(args) : List.copyOf(sections.keySet());

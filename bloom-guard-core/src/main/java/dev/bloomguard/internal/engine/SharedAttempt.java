@@ -105,8 +105,8 @@ final class SharedAttempt implements Attempt {
         long began = scheduler.now();
         try {
             ScanResult result = preparation.scan(estimatedKeys, place::hasLostTurn);
-            offer(result);
             outcomes.scanned(result.filter(), began, queue.sharedTime());
+            offer(result);
             return Progress.COMPLETE;
         } catch (Exception failure) {
             if (place.hasLostTurn()) {

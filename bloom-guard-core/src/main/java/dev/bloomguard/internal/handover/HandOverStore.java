@@ -13,6 +13,8 @@ public interface HandOverStore {
     Duration CHUNK_LIFE = Duration.ofMinutes(1);
 
     /**
+     * The stored queue at one moment.
+     *
      * @param queue empty if there is none
      * @param now the store's clock, in microseconds
      */
@@ -23,7 +25,7 @@ public interface HandOverStore {
     /** Stores the queue if the stored one is still the expected one, and returns whether it did. */
     boolean replace(String expected, String queue) throws IOException;
 
-    /** @param bytesLeft the size of this chunk and all later ones, which the store must have room for */
+    /** Stores a chunk, if there is room for {@code bytesLeft}: the size of this chunk and all later ones. */
     void putChunk(String filterId, int index, byte[] chunk, long bytesLeft) throws IOException;
 
     /** Empty if there is no such chunk. */
