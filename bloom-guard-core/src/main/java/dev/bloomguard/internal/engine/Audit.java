@@ -102,6 +102,8 @@ final class Audit {
     private void judge(Case checked) {
         Finding finding = checked.finding;
         if (isKnown(finding)) {
+            // The source may never see that row, since its transaction can still roll back.
+            unseenRows.settle(List.of(finding));
             return;
         }
         if (finding.finder != Finding.Finder.CAREFUL_CONFIRMATION) {

@@ -88,7 +88,7 @@ final class Guard implements BloomGuard, GuardAccess {
         // Scans.
         outdating = new Outdating(doubts);
         List<ScanWatcher> watchers = List.of(writes, unseenRows, carefulness, outdating);
-        Scanner scanner = new Scanner(settings, scheduler, state, hasher, filter, watchers);
+        Scanner scanner = new Scanner(settings, state, hasher, filter, watchers);
         Attempts attempts =
                 new Attempts(settings, scheduler, hasher, voucher, scanner, outcomes, membership.handOver());
         rebuild = new Rebuild(scheduler, schedule, hasher, catchUp, voucher, scanner, attempts, outcomes);

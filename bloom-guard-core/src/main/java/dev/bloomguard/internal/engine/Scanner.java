@@ -2,7 +2,6 @@ package dev.bloomguard.internal.engine;
 
 import dev.bloomguard.filter.internal.Layers;
 import dev.bloomguard.internal.handover.ScanResult;
-import dev.bloomguard.internal.runtime.Scheduler;
 import java.util.Arrays;
 import java.util.List;
 import java.util.OptionalLong;
@@ -15,7 +14,6 @@ import org.jspecify.annotations.Nullable;
 final class Scanner {
 
     private final Settings settings;
-    private final Scheduler scheduler;
     private final CurrentState state;
     private final KeyHasher hasher;
     private final LiveFilter filter;
@@ -24,15 +22,8 @@ final class Scanner {
     /** Only a sign of progress, so a count that several threads of a source spoil does no harm. */
     private final AtomicLong keysRead = new AtomicLong();
 
-    Scanner(
-            Settings settings,
-            Scheduler scheduler,
-            CurrentState state,
-            KeyHasher hasher,
-            LiveFilter filter,
-            List<ScanWatcher> watchers) {
+    Scanner(Settings settings, CurrentState state, KeyHasher hasher, LiveFilter filter, List<ScanWatcher> watchers) {
         this.settings = settings;
-        this.scheduler = scheduler;
         this.state = state;
         this.hasher = hasher;
         this.filter = filter;

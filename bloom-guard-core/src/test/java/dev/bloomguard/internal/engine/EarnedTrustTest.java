@@ -80,6 +80,20 @@ class EarnedTrustTest {
     }
 
     @Test
+    void rowThatAnAuditedCallSeesInATransactionWhichRollsBackLeavesNoDoubt() {
+        ManualGuard users = warm();
+
+        try (Write write = users.guard.writes().begin()) {
+            users.guard.checks().auditFound(List.of(700L));
+            users.time.runDue();
+            write.add(700L);
+        }
+        users.time.advance(ofSeconds(1));
+
+        assertThat(users.guard.status().reason()).isEqualTo("rejecting");
+    }
+
+    @Test
     void slowRecheckStopsItself() {
         ManualGuard users = warm();
         table.inStatement = keys -> users.time.advance(ofMillis(400));
