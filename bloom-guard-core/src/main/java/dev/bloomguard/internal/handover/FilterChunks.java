@@ -34,7 +34,8 @@ record FilterChunks(HandOverStore store, String filterId) {
         Layers filter = result.filter();
         long keys = filter.keys();
         List<Blocks> layers = filter.all();
-        ByteBuffer head = newChunk(HEAD_BYTES + LAYER_BYTES * layers.size());
+        byte[] first = new byte[Integer.BYTES + HEAD_BYTES + LAYER_BYTES * layers.size()];
+        ByteBuffer head = contentOf(first);
         head.put((byte) (result.storedKeyIsUnknown() ? 1 : 0));
         head.putLong(filter.firstCapacity()).putDouble(filter.errorRate()).putLong(keys);
         layers.forEach(layer -> head.putLong(layer.layout().blocks())
@@ -42,13 +43,13 @@ record FilterChunks(HandOverStore store, String filterId) {
                 .putLong(layer.seed()));
         long bytesLeft = filter.bytes();
         int index = 0;
-        put(index++, head, bytesLeft);
+        put(index++, first, bytesLeft);
         for (Blocks layer : layers) {
             LongBuffer words = layer.words();
             for (int at = 0, count; at < words.limit(); at += count) {
                 count = Math.min(CHUNK_WORDS, words.limit() - at);
-                ByteBuffer chunk = newChunk(Long.BYTES * count);
-                chunk.asLongBuffer().put(words.slice(at, count));
+                byte[] chunk = new byte[Integer.BYTES + Long.BYTES * count];
+                contentOf(chunk).asLongBuffer().put(words.slice(at, count));
                 put(index++, chunk, bytesLeft);
                 bytesLeft -= (long) Long.BYTES * count;
             }
@@ -73,13 +74,13 @@ record FilterChunks(HandOverStore store, String filterId) {
         return new ScanResult(new Layers(firstCapacity, errorRate, keys, layers), storedKeyIsUnknown);
     }
 
-    private static ByteBuffer newChunk(int contentBytes) {
-        return ByteBuffer.allocate(Integer.BYTES + contentBytes).position(Integer.BYTES);
+    private static ByteBuffer contentOf(byte[] chunk) {
+        return ByteBuffer.wrap(chunk).position(Integer.BYTES);
     }
 
-    private void put(int index, ByteBuffer chunk, long bytesLeft) throws IOException {
-        store.putChunk(
-                filterId, index, chunk.putInt(0, checksum(index, chunk.array())).array(), bytesLeft);
+    private void put(int index, byte[] chunk, long bytesLeft) throws IOException {
+        ByteBuffer.wrap(chunk).putInt(checksum(index, chunk));
+        store.putChunk(filterId, index, chunk, bytesLeft);
     }
 
     private ByteBuffer get(int index) throws IOException {

@@ -17,7 +17,7 @@ class QueryableTable implements QueryableKeySource {
     /** Runs in each statement, after its snapshot. */
     volatile Consumer<List<Object>> inStatement = keys -> {};
 
-    volatile int scans;
+    int scans;
 
     QueryableTable() {
         LongStream.range(0, 100).forEach(rows::add);

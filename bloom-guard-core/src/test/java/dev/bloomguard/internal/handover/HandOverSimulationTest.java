@@ -169,7 +169,7 @@ class HandOverSimulationTest {
             Instance instance = fleet.instances.get(random.nextInt(fleet.instances.size()));
             instance.write(nextKey++);
             switch (random.nextInt(120)) {
-                case 0, 1, 2, 3 -> fleet.importRows(nextKey++, nextKey++);
+                case 0, 1, 2, 3 -> fleet.importRows(nextKey++);
                 case 4 -> fleet.store.flush();
                 case 5 -> fleet.store.filters.values().forEach(chunks -> chunks.remove(1));
                 case 6 -> fleet.store.away = true;
