@@ -1,0 +1,96 @@
+package dev.bloomguard.benchmarks.jpa;
+
+import dev.bloomguard.testservers.Postgres;
+import dev.bloomguard.testservers.RedisServer;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import dev.bloomguard.benchmarks.report.Table;
+
+/**
+ * Single-row JPA transactions on PostgreSQL, with a guard and without. The applications share one JVM and take short turns,
+ * and each ratio is the median over the rounds, so that the compiler and the machine's noise favour none of them.
+ */
+public final class JpaWritesReport {
+
+    private static final Duration TURN = Duration.ofMillis(100);
+    private static final int WARM_UP_ROUNDS = 15;
+    private static final int ROUNDS = 25;
+    private static final int THREADS = 8;
+
+    private final ExecutorService writers = Executors.newFixedThreadPool(THREADS);
+    private final Table table = new Table("work", "`sharing`", "a second", "against no guard", "target", "met");
+
+    public static String run() throws Exception {
+        JpaWritesReport report = new JpaWritesReport();
+        try (RedisServer redis = RedisServer.start();
+                Shop unguarded = shop("bloom-guard.enabled=false");
+                Shop alone = shop("bloom-guard.sharing=none");
+                Shop shared = shop("bloom-guard.sharing=redis", "redis=" + redis.address())) {
+            List<Shop> shops = List.of(unguarded, alone, shared);
+            report.compare("inserts, 1 thread", shops, Shop::insert, 1, 0.95, 0);
+            report.compare("inserts, 8 threads", shops, Shop::insert, THREADS, 0.95, 0);
+            report.compare("updates of one row that cannot write the key, 8 threads", shops, Shop::update, THREADS, 0.9, 0.9);
+            return report.table.toString();
+        } finally {
+            report.writers.shutdownNow();
+        }
+    }
+
+    private static Shop shop(String... properties) {
+        return new Shop(Postgres.shared().newDatabase(), properties);
+    }
+
+    /** A target of 0 means that there is none. */
+    private void compare(String work, List<Shop> shops, Consumer<Shop> write, int threads, double... targets)
+            throws InterruptedException, ExecutionException {
+        double[][] rates = new double[shops.size()][ROUNDS];
+        for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
+            for (int turn = 0; turn < shops.size(); turn++) {
+                int shop = Math.floorMod(round + turn, shops.size());
+                rates[shop][Math.max(0, round)] = rate(shops.get(shop), write, threads);
+            }
+        }
+        for (int shop = 1; shop < shops.size(); shop++) {
+            double[] ours = rates[shop];
+            double ratio = median(IntStream.range(0, ROUNDS).mapToDouble(round -> ours[round] / rates[0][round]));
+            double target = targets[shop - 1];
+            table.row(
+                    work,
+                    shop == 1 ? "`none`" : "`redis`",
+                    median(DoubleStream.of(ours)),
+                    ratio,
+                    target == 0 ? "" : "≥ " + Table.figure(target),
+                    target == 0 ? "" : Table.met(ratio >= target));
+        }
+    }
+
+    private double rate(Shop shop, Consumer<Shop> write, int threads) throws InterruptedException, ExecutionException {
+        long start = System.nanoTime();
+        Callable<Long> writer = () -> {
+            long count = 0;
+            do {
+                write.accept(shop);
+                count++;
+            } while (System.nanoTime() - start < TURN.toNanos());
+            return count;
+        };
+        long total = 0;
+        for (Future<Long> count : writers.invokeAll(Collections.nCopies(threads, writer))) {
+            total += count.get();
+        }
+        return total * 1e9 / (System.nanoTime() - start);
+    }
+
+    private static double median(DoubleStream values) {
+        return values.sorted().toArray()[ROUNDS / 2];
+    }
+}
