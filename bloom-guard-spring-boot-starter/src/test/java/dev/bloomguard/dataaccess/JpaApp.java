@@ -1,19 +1,23 @@
 package dev.bloomguard.dataaccess;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.testservers.Database;
 import dev.bloomguard.testservers.MariaDb;
+import dev.bloomguard.testservers.MySql;
 import dev.bloomguard.testservers.Postgres;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
@@ -43,13 +47,15 @@ record JpaApp(ConfigurableApplicationContext context) implements AutoCloseable {
     enum Server {
         H2,
         POSTGRESQL,
-        MARIADB;
+        MARIADB,
+        MYSQL;
 
         Database newDatabase() {
             return switch (this) {
                 case H2 -> new Database("jdbc:h2:mem:" + UUID.randomUUID() + ";DB_CLOSE_DELAY=-1", "sa", "");
                 case POSTGRESQL -> Postgres.shared().newDatabase();
                 case MARIADB -> MariaDb.shared().newDatabase();
+                case MYSQL -> MySql.shared().newDatabase();
             };
         }
     }
@@ -134,6 +140,15 @@ record JpaApp(ConfigurableApplicationContext context) implements AutoCloseable {
                 .as("statements")
                 .isEqualTo(before);
         return result;
+    }
+
+    /** Repeats the lookup of an absent key until it is answered without Hibernate. A slow confirmation passes its key. */
+    void awaitRejection(BooleanSupplier exists) {
+        await().pollInSameThread()
+                .pollDelay(Duration.ZERO)
+                .atMost(Duration.ofSeconds(30))
+                .untilAsserted(
+                        () -> assertThat(withoutSql(exists::getAsBoolean)).isFalse());
     }
 
     @Override

@@ -8,12 +8,19 @@ import dev.bloomguard.spring.BloomGuards;
 import jakarta.persistence.Entity;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.Id;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
+import org.springframework.context.annotation.Bean;
 import org.springframework.data.domain.Limit;
 import org.springframework.data.domain.Page;
 import org.springframework.data.domain.PageRequest;
@@ -35,6 +42,54 @@ class JpaInferenceTest {
         String barCode = "Bc-1";
         String name = "Anvil";
         boolean active = true;
+    }
+
+    @Entity(name = "Coupon")
+    static class Coupon {
+        @Id
+        Long pk = 1L;
+
+        String id = "summer";
+    }
+
+    interface Coupons extends JpaRepository<Coupon, Long> {
+        @BloomGuarded
+        Optional<Coupon> findById(String id);
+
+        @Override
+        @BloomGuarded
+        boolean existsById(Long pk);
+    }
+
+    static class Catalog {
+        private final Products products;
+
+        Catalog(Products products) {
+            this.products = products;
+        }
+
+        @Cacheable("names")
+        @BloomGuarded(entity = Product.class, attribute = "barCode")
+        public String nameOf(String barCode) {
+            return products.findAll().stream()
+                    .filter(product -> product.barCode.equals(barCode))
+                    .map(product -> product.name)
+                    .findFirst()
+                    .orElse(null);
+        }
+
+        @BloomGuarded(entity = Product.class)
+        public boolean has(long id) {
+            return products.findAll().stream().anyMatch(product -> product.id == id);
+        }
+    }
+
+    @EnableCaching
+    static class Caching {
+        @Bean
+        CacheManager caches() {
+            return new ConcurrentMapCacheManager();
+        }
     }
 
     record Named(String name) {}
@@ -107,10 +162,9 @@ class JpaInferenceTest {
 
     @BeforeAll
     static void start() {
-        app = JpaApp.start(
-                JpaApp.nestedIn(JpaInferenceTest.class),
-                "bloom-guard.guards.names.entity=product",
-                "bloom-guard.guards.names.attribute=name");
+        List<Class<?>> types = new ArrayList<>(JpaApp.nestedIn(JpaInferenceTest.class));
+        types.addAll(List.of(Catalog.class, Caching.class));
+        app = JpaApp.start(types, "bloom-guard.guards.names.entity=product", "bloom-guard.guards.names.attribute=name");
         products = app.bean(Products.class);
         others = app.bean(OtherProducts.class);
         id = products.save(new Product()).id;
@@ -125,7 +179,8 @@ class JpaInferenceTest {
     void guardsAreNamedForEntityAndAttribute() {
         assertThat(app.bean(BloomGuards.class).all())
                 .extracting(BloomGuard::name)
-                .containsExactlyInAnyOrder("product-id", "product-sku", "product-bar-code", "names");
+                .containsExactlyInAnyOrder(
+                        "product-id", "product-sku", "product-bar-code", "names", "coupon-id", "coupon-pk");
     }
 
     @Test
@@ -138,6 +193,29 @@ class JpaInferenceTest {
         assertThat(app.withoutSql(() -> others.existsById(-1L))).isFalse();
         assertThat(app.withoutSql(() -> products.findAllById(List.of(-1L, -2L))))
                 .isEmpty();
+    }
+
+    @Test
+    void findByIdWithAnotherTypeThanTheIdsGuardsTheAttributeOfThatName() {
+        Coupons coupons = app.bean(Coupons.class);
+        coupons.save(new Coupon());
+
+        assertThat(coupons.findById("summer")).isPresent();
+        assertThat(coupons.existsById(1L)).isTrue();
+        assertThat(app.withoutSql(() -> coupons.findById("1"))).isEmpty();
+        assertThat(app.withoutSql(() -> coupons.existsById(2L))).isFalse();
+    }
+
+    @Test
+    void aServiceMethodThatNamesItsEntityKeepsAbsentKeysOutOfItsCache() {
+        Catalog catalog = app.bean(Catalog.class);
+
+        assertThat(catalog.nameOf("Bc-1")).isEqualTo("Anvil");
+        assertThat(catalog.has(id)).isTrue();
+        assertThat(app.withoutSql(() -> catalog.nameOf("absent"))).isNull();
+        assertThat(app.withoutSql(() -> catalog.has(-1))).isFalse();
+        assertThat(app.bean(CacheManager.class).getCache("names").getNativeCache())
+                .isEqualTo(Map.of("Bc-1", "Anvil"));
     }
 
     @Test

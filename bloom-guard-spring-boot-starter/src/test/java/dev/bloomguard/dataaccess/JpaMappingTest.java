@@ -5,7 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bloomguard.dataaccess.JpaApp.Server;
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.testservers.Database;
+import jakarta.persistence.AttributeConverter;
 import jakarta.persistence.Column;
+import jakarta.persistence.Convert;
 import jakarta.persistence.Embeddable;
 import jakarta.persistence.Embedded;
 import jakarta.persistence.EmbeddedId;
@@ -34,7 +36,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.data.repository.NoRepositoryBean;
 import org.springframework.data.repository.Repository;
 
-/** Each key must hash alike as an argument, in a written entity and in a scanned column. */
+/** Each key must hash alike as an argument, in a written entity and in a scanned column, and be bound as Hibernate binds it. */
 class JpaMappingTest {
 
     private static final UUID PRESENT = UUID.fromString("123e4567-e89b-42d3-a456-426614174000");
@@ -44,6 +46,18 @@ class JpaMappingTest {
     enum Size {
         SMALL,
         LARGE
+    }
+
+    public static class SizeCodes implements AttributeConverter<Size, String> {
+        @Override
+        public String convertToDatabaseColumn(Size size) {
+            return size == null ? null : size.name().substring(0, 1);
+        }
+
+        @Override
+        public Size convertToEntityAttribute(String code) {
+            return "L".equals(code) ? Size.LARGE : Size.SMALL;
+        }
     }
 
     @Embeddable
@@ -69,6 +83,9 @@ class JpaMappingTest {
 
         @Enumerated(EnumType.STRING)
         Size named = Size.LARGE;
+
+        @Convert(converter = SizeCodes.class)
+        Size coded = Size.LARGE;
 
         UUID plainUuid = PRESENT;
 
@@ -205,6 +222,9 @@ class JpaMappingTest {
         boolean existsByNamed(Size key);
 
         @BloomGuarded
+        boolean existsByCoded(Size key);
+
+        @BloomGuarded
         boolean existsByPlainUuid(UUID key);
 
         @BloomGuarded
@@ -272,13 +292,15 @@ class JpaMappingTest {
     interface Binneds extends ById<Binned, Long> {}
 
     private JpaApp app;
+    private boolean confirming;
 
     @ParameterizedTest
     @EnumSource
-    void keysAreFoundOnceWrittenAndOnceScanned(Server server) {
+    void keysAreFoundOnceWrittenOnceScannedAndOnceConfirmed(Server server) {
         Database database = server.newDatabase();
-        // MariaDB's schemas are its databases, and Hibernate leaves them out.
-        String schemas = "spring.jpa.properties.hibernate.hbm2ddl.create_namespaces=" + (server != Server.MARIADB);
+        // The schemas of MySQL and MariaDB are their databases, and Hibernate leaves them out.
+        String schemas = "spring.jpa.properties.hibernate.hbm2ddl.create_namespaces="
+                + (server == Server.H2 || server == Server.POSTGRESQL);
         List<Class<?>> types = JpaApp.nestedIn(JpaMappingTest.class);
         try (JpaApp writer = JpaApp.start(database, types, schemas)) {
             app = writer;
@@ -298,6 +320,16 @@ class JpaMappingTest {
             check(app.bean(Hiddens.class)::existsById, 1L, 2L);
             check(app.bean(Binneds.class)::existsById, 1L, 2L);
         }
+        try (JpaApp confirmer = JpaApp.start(
+                database,
+                types,
+                "spring.jpa.hibernate.ddl-auto=none",
+                "bloom-guard.sharing=database",
+                "bloom-guard.defaults.warm-up=none")) {
+            app = confirmer;
+            confirming = true;
+            checkEveryKey(server);
+        }
     }
 
     private void checkEveryKey(Server server) {
@@ -309,6 +341,7 @@ class JpaMappingTest {
         check(samples::existsByAddress, new Address("6011", "Cuba"), new Address("Cuba", "6011"));
         check(samples::existsByOrdinal, Size.LARGE, Size.SMALL);
         check(samples::existsByNamed, Size.LARGE, Size.SMALL);
+        check(samples::existsByCoded, Size.LARGE, Size.SMALL);
         check(samples::existsByPlainUuid, PRESENT, ABSENT);
         check(samples::existsByBinaryUuid, PRESENT, ABSENT);
         check(samples::existsByTextUuid, PRESENT, ABSENT);
@@ -339,7 +372,11 @@ class JpaMappingTest {
     }
 
     private <K> void check(Predicate<K> exists, K present, K absent) {
+        if (confirming) {
+            app.awaitRejection(() -> exists.test(absent));
+        } else {
+            assertThat(app.withoutSql(() -> exists.test(absent))).isFalse();
+        }
         assertThat(exists.test(present)).as("%s exists", present).isTrue();
-        assertThat(app.withoutSql(() -> exists.test(absent))).isFalse();
     }
 }

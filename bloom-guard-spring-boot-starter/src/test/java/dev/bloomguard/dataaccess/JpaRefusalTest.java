@@ -294,7 +294,7 @@ class JpaRefusalTest {
                 arguments(Joined.class, "an association"),
                 arguments(Mirrored.class, "neither insertable nor updatable"),
                 arguments(Timed.class, "no key format"),
-                arguments(Service.class, "not a Spring Data JPA repository"));
+                arguments(Service.class, "@BloomGuarded(entity = Product.class, attribute = \"sku\")"));
     }
 
     @ParameterizedTest
@@ -313,22 +313,25 @@ class JpaRefusalTest {
     }
 
     @Test
-    void multiTenancyNeedsASource() {
-        refusalOf(
-                        List.of(Item.class, Plain.class),
-                        "spring.jpa.properties.hibernate.tenant_identifier_resolver=" + Tenants.class.getName())
-                .contains("multi-tenancy", "bloom-guard.guards.item-sku.query");
+    void multiTenancyNeedsOnlyANamedDataSource() {
+        List<Class<?>> types = List.of(Item.class, Plain.class);
+        String tenants = "spring.jpa.properties.hibernate.tenant_identifier_resolver=" + Tenants.class.getName();
+        refusalOf(types, tenants).contains("multi-tenancy", "bloom-guard.guards.item-sku.data-source");
+
+        try (JpaApp app = JpaApp.start(types, tenants, "bloom-guard.guards.item-sku.data-source=dataSource")) {
+            app.persist(new Item());
+            assertThat(app.bean(Plain.class).existsBySku("a")).isTrue();
+            assertThat(app.withoutSql(() -> app.bean(Plain.class).existsBySku("b")))
+                    .isFalse();
+        }
     }
 
     @Test
-    void aRoutingDataSourceNeedsASourceAndThenHibernateStillTeaches() {
+    void aRoutingDataSourceNeedsOnlyANamedDataSource() {
         List<Class<?>> types = List.of(Item.class, Plain.class, Routing.class);
         refusalOf(types).contains("routing", "bloom-guard.guards.item-sku.query");
 
-        try (JpaApp app = JpaApp.start(
-                types,
-                "bloom-guard.guards.item-sku.query=select sku from item",
-                "bloom-guard.guards.item-sku.data-source=primary")) {
+        try (JpaApp app = JpaApp.start(types, "bloom-guard.guards.item-sku.data-source=primary")) {
             app.persist(new Item());
             assertThat(app.bean(Plain.class).existsBySku("a")).isTrue();
             assertThat(app.withoutSql(() -> app.bean(Plain.class).existsBySku("b")))

@@ -7,15 +7,26 @@ import static org.awaitility.Awaitility.await;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.dataaccess.JpaApp.Server;
 import dev.bloomguard.sharing.WriteRefusedException;
+import dev.bloomguard.spring.BloomAdd;
 import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.testservers.Database;
 import dev.bloomguard.testservers.RedisServer;
+import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
+import jakarta.persistence.EntityManager;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.Id;
+import jakarta.persistence.Table;
+import jakarta.persistence.Version;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.hibernate.annotations.DynamicUpdate;
+import org.hibernate.annotations.OptimisticLock;
 import org.junit.jupiter.api.Test;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
@@ -23,6 +34,7 @@ import org.redisson.config.Config;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.Environment;
 import org.springframework.data.jpa.repository.JpaRepository;
+import org.springframework.transaction.annotation.Transactional;
 
 class JpaSharingTest {
 
@@ -46,6 +58,53 @@ class JpaSharingTest {
         boolean existsByCode(String code);
     }
 
+    @Entity(name = "Row")
+    @Table(name = "seat_row")
+    static class Row {
+        @Id
+        Long id = 1L;
+
+        @Version
+        Long version;
+
+        String code = "row";
+
+        @OptimisticLock(excluded = true)
+        String alias = "alias";
+
+        int free;
+    }
+
+    @Entity(name = "Hall")
+    @DynamicUpdate
+    static class Hall {
+        @Id
+        Long id = 1L;
+
+        String code = "hall";
+        int free;
+    }
+
+    @Entity(name = "Stage")
+    static class Stage {
+        @Id
+        Long id = 1L;
+
+        @Column(updatable = false)
+        String code = "stage";
+
+        String name = "name";
+        int free;
+    }
+
+    static class BoxOffice {
+        @Transactional
+        @BloomAdd(value = "stage-name", key = "#name")
+        public void book(String name, Runnable work) {
+            work.run();
+        }
+    }
+
     static class Redis {
         @Bean
         RedissonClient redisson(Environment settings) {
@@ -59,8 +118,8 @@ class JpaSharingTest {
     void keysOfTheLastFlushAreSharedOnceAndBeforeTheCommit() {
         Database database = Server.H2.newDatabase();
         try (RedisServer redis = RedisServer.start();
-                JpaApp writer = start(database, redis, "create");
-                JpaApp reader = start(database, redis, "none")) {
+                JpaApp writer = start(database, redis, "create", "refuse-writes");
+                JpaApp reader = start(database, redis, "none", "refuse-writes")) {
             BloomGuard writing = writer.guard("seat-code");
             BloomGuard reading = reader.guard("seat-code");
             Seats seats = writer.bean(Seats.class);
@@ -84,13 +143,65 @@ class JpaSharingTest {
         }
     }
 
-    private static JpaApp start(Database database, RedisServer redis, String schema) {
+    @Test
+    void onlyWritesThatCanStoreAKeyWaitAndEachTransactionWaitsOnce() {
+        try (RedisServer redis = RedisServer.start();
+                JpaApp app = start(Server.H2.newDatabase(), redis, "create", "accept-writes")) {
+            List<BloomGuard> guards = app.bean(BloomGuards.class).all();
+            await().atMost(Duration.ofMinutes(1))
+                    .until(() -> guards.stream().allMatch(it -> it.status().rejecting()));
+            app.persist(new Row(), new Hall(), new Stage());
+
+            assertThat(waitsFor(app, entities -> entities.find(Hall.class, 1L).free++))
+                    .isEmpty();
+            assertThat(waitsFor(app, entities -> entities.find(Hall.class, 1L).code = "new"))
+                    .containsExactly("hall-code");
+            assertThat(waitsFor(app, entities -> entities.find(Row.class, 1L).free++))
+                    .containsExactly("row-alias");
+            assertThat(waitsFor(app, entities -> entities.find(Row.class, 1L).code = "new"))
+                    .containsExactly("row-alias", "row-code");
+            assertThat(waitsFor(app, entities -> entities.find(Stage.class, 1L).free++))
+                    .containsExactly("stage-name");
+            assertThat(waitsFor(
+                            app,
+                            entities -> app.bean(BoxOffice.class)
+                                    .book("announced", () -> entities.find(Stage.class, 1L).name = "flushed")))
+                    .containsExactly("stage-name");
+        }
+    }
+
+    /** The name of a guard for each time that the transaction waited for it. */
+    private static List<String> waitsFor(JpaApp app, Consumer<EntityManager> work) {
+        List<BloomGuard> guards = app.bean(BloomGuards.class).all();
+        List<Long> before = guards.stream().map(it -> it.status().writerWaits()).toList();
+        app.inTransaction(work);
+        return IntStream.range(0, guards.size())
+                .boxed()
+                .flatMap(i -> LongStream.range(
+                                before.get(i), guards.get(i).status().writerWaits())
+                        .mapToObj(wait -> guards.get(i).name()))
+                .sorted()
+                .toList();
+    }
+
+    private static JpaApp start(Database database, RedisServer redis, String schema, String whenCutOff) {
         return JpaApp.start(
                 database,
-                List.of(Seat.class, Seats.class, Redis.class),
-                "redis=" + redis.address(),
-                "spring.jpa.hibernate.ddl-auto=" + schema,
-                "bloom-guard.sharing=redis",
-                "bloom-guard.redis.when-cut-off=refuse-writes");
+                List.of(Seat.class, Row.class, Hall.class, Stage.class, Seats.class, BoxOffice.class, Redis.class),
+                Stream.concat(
+                                Stream.of("row-code", "row-alias", "hall-code", "stage-id", "stage-code", "stage-name")
+                                        .flatMap(JpaSharingTest::settingsOf),
+                                Stream.of(
+                                        "redis=" + redis.address(),
+                                        "spring.jpa.hibernate.ddl-auto=" + schema,
+                                        "bloom-guard.sharing=redis",
+                                        "bloom-guard.redis.when-cut-off=" + whenCutOff))
+                        .toArray(String[]::new));
+    }
+
+    private static Stream<String> settingsOf(String guard) {
+        String prefix = "bloom-guard.guards." + guard;
+        String[] words = guard.split("-", -1);
+        return Stream.of(prefix + ".entity=" + words[0], prefix + ".attribute=" + words[1]);
     }
 }

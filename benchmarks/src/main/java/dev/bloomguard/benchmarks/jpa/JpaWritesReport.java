@@ -1,5 +1,6 @@
 package dev.bloomguard.benchmarks.jpa;
 
+import dev.bloomguard.benchmarks.report.Table;
 import dev.bloomguard.testservers.Postgres;
 import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
@@ -13,7 +14,6 @@ import java.util.concurrent.Future;
 import java.util.function.Consumer;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import dev.bloomguard.benchmarks.report.Table;
 
 /**
  * Single-row JPA transactions on PostgreSQL, with a guard and without. The applications share one JVM and take short turns,
@@ -38,7 +38,8 @@ public final class JpaWritesReport {
             List<Shop> shops = List.of(unguarded, alone, shared);
             report.compare("inserts, 1 thread", shops, Shop::insert, 1, 0.95, 0);
             report.compare("inserts, 8 threads", shops, Shop::insert, THREADS, 0.95, 0);
-            report.compare("updates of one row that cannot write the key, 8 threads", shops, Shop::update, THREADS, 0.9, 0.9);
+            report.compare(
+                    "updates of one row that cannot write the key, 8 threads", shops, Shop::update, THREADS, 0.9, 0.9);
             return report.table.toString();
         } finally {
             report.writers.shutdownNow();

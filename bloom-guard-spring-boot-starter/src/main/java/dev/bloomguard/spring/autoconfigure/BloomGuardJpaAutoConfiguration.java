@@ -1,10 +1,12 @@
 package dev.bloomguard.spring.autoconfigure;
 
+import dev.bloomguard.spring.internal.access.GuardSharing;
 import dev.bloomguard.spring.internal.access.LearningGuards;
 import dev.bloomguard.spring.internal.annotated.GuardedMethods;
-import dev.bloomguard.spring.internal.jpa.EntityListeners;
 import dev.bloomguard.spring.internal.jpa.JpaAccess;
 import dev.bloomguard.spring.internal.jpa.RepositoryCheck;
+import dev.bloomguard.spring.internal.jpa.TransactionKeys;
+import dev.bloomguard.spring.internal.jpa.WriteListeners;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
@@ -23,9 +25,17 @@ public final class BloomGuardJpaAutoConfiguration {
 
     @Bean
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    static EntityListeners bloomGuardEntityListeners(
-            ConfigurableListableBeanFactory beans, ObjectProvider<LearningGuards> guards) {
-        return new EntityListeners(beans, guards::getObject);
+    static TransactionKeys bloomGuardTransactionKeys() {
+        return new TransactionKeys();
+    }
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static WriteListeners bloomGuardWriteListeners(
+            ConfigurableListableBeanFactory beans,
+            ObjectProvider<LearningGuards> guards,
+            TransactionKeys transactions) {
+        return new WriteListeners(beans, guards::getObject, transactions);
     }
 
     @Bean
@@ -36,7 +46,8 @@ public final class BloomGuardJpaAutoConfiguration {
     }
 
     @Bean
-    static JpaAccess bloomGuardJpaAccess(ConfigurableListableBeanFactory beans, GuardedMethods methods) {
-        return new JpaAccess(beans, methods);
+    static JpaAccess bloomGuardJpaAccess(
+            ConfigurableListableBeanFactory beans, GuardedMethods methods, GuardSharing sharing) {
+        return new JpaAccess(beans, methods, sharing);
     }
 }

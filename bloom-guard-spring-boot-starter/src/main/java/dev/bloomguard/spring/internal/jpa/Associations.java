@@ -1,50 +1,38 @@
 package dev.bloomguard.spring.internal.jpa;
 
+import java.util.ArrayList;
 import java.util.List;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.metamodel.mapping.PluralAttributeMapping;
 import org.hibernate.metamodel.mapping.SelectableMapping;
-import org.hibernate.persister.entity.EntityPersister;
+import org.jspecify.annotations.Nullable;
 
-/** Refuses a key that Hibernate also writes through an association, for it reports no value of the key then. */
+/** Finds a collection through which Hibernate also writes a key's columns. It reports no value for such a write. */
 final class Associations {
 
-    private final String key;
-    private final List<KeyColumn> columns;
+    private Associations() {}
 
-    private Associations(String key, List<KeyColumn> columns) {
-        this.key = key;
-        this.columns = columns;
-    }
-
-    static void refuseWritersOf(String key, List<KeyColumn> columns, EntityPersister entity) {
-        Associations associations = new Associations(key, columns);
-        entity.getFactory().getMappingMetamodel().forEachCollectionDescriptor(collection -> {
-            if (!collection.isInverse()) {
-                associations.checkCollection(collection.getAttributeMapping(), collection.isOneToMany());
-            }
+    /** The name of the first such collection, or null. */
+    static @Nullable String writerOf(List<SelectableMapping> key, SessionFactoryImplementor factory) {
+        List<String> writers = new ArrayList<>();
+        factory.getMappingMetamodel().forEachCollectionDescriptor(collection -> {
+            PluralAttributeMapping attribute = collection.getAttributeMapping();
+            attribute.getKeyDescriptor().getKeyPart().forEachSelectable((index, join) -> {
+                if (!collection.isInverse()
+                        && key.stream().anyMatch(column -> writes(join, collection.isOneToMany(), column))) {
+                    writers.add(attribute.getAttributeName());
+                }
+            });
         });
+        return writers.isEmpty() ? null : writers.get(0);
     }
 
-    /** A one-to-many writes its join columns into the elements' rows; any other collection writes whole rows. */
-    private void checkCollection(PluralAttributeMapping collection, boolean oneToMany) {
-        collection.getKeyDescriptor().getKeyPart().forEachSelectable((index, join) -> {
-            boolean writesKey = oneToMany
-                    ? isKey(join) && (join.isInsertable() || join.isUpdateable())
-                    : columns.stream().anyMatch(column -> isInTableOf(column, join));
-            if (writesKey) {
-                throw new NotInferable(key + " is also written through the association '"
-                        + collection.getAttributeName() + "', of which Hibernate reports no key");
-            }
-        });
-    }
-
-    private boolean isKey(SelectableMapping other) {
-        return columns.stream()
-                .anyMatch(column -> isInTableOf(column, other) && same(column.name(), other.getSelectionExpression()));
-    }
-
-    private static boolean isInTableOf(KeyColumn column, SelectableMapping other) {
-        return same(column.table(), other.getContainingTableExpression());
+    /** A one-to-many writes its join column into the elements' rows. Any other collection writes whole rows. */
+    private static boolean writes(SelectableMapping join, boolean oneToMany, SelectableMapping column) {
+        return same(join.getContainingTableExpression(), column.getContainingTableExpression())
+                && (!oneToMany
+                        || (same(join.getSelectionExpression(), column.getSelectionExpression())
+                                && (join.isInsertable() || join.isUpdateable())));
     }
 
     private static boolean same(String name, String other) {

@@ -1,76 +1,72 @@
 package dev.bloomguard.spring.internal.jpa;
 
-import dev.bloomguard.internal.Write;
+import dev.bloomguard.spring.internal.sql.SqlNames;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.function.BiFunction;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
-import org.hibernate.generator.Generator;
 import org.hibernate.metamodel.mapping.AttributeMapping;
 import org.hibernate.metamodel.mapping.BasicValuedModelPart;
-import org.hibernate.metamodel.mapping.CompositeIdentifierMapping;
-import org.hibernate.metamodel.mapping.EmbeddableMappingType;
-import org.hibernate.metamodel.mapping.EmbeddableValuedModelPart;
 import org.hibernate.metamodel.mapping.ModelPart;
+import org.hibernate.metamodel.mapping.SelectableMapping;
 import org.hibernate.persister.entity.EntityPersister;
 import org.hibernate.persister.entity.UnionSubclassEntityPersister;
 import org.hibernate.property.access.spi.Getter;
 import org.jspecify.annotations.Nullable;
 
-/** An attribute of an entity as a key: its columns, the SQL that scans them, and its value in a written row. */
+/** An attribute of an entity as a key: its columns, the SQL that selects them, and an argument's values in them. */
 final class EntityKey {
 
-    private static final int MAX_FORMS = 1_000;
+    /** What stands for the table's alias in a formula, on Hibernate 6 and on 7. */
+    private static final Pattern ALIAS_PLACEHOLDER = Pattern.compile("\\$PlaceHolder\\$|\\{@}");
 
-    /** A column, and the way to its value from the key's. */
+    /** A column, and the getters that lead from the key's value to the column's. */
     private record Part(KeyColumn column, List<Getter> path) {}
 
     private final EntityPersister entity;
     private final String attribute;
+
     /** The entity's own attribute that holds the key, or null if the id does. */
     private final @Nullable AttributeMapping holder;
 
-    private final List<Getter> pathFromHolder = new ArrayList<>();
     private final List<Part> parts = new ArrayList<>();
     private final @Nullable Class<?> compositeType;
     private final String table;
-    private boolean insertable = true;
-    private boolean generated;
 
     /** @param attribute a path with dots, or the {@link #idName} */
     EntityKey(EntityPersister entity, String attribute) {
         this.entity = entity;
         this.attribute = attribute;
-        List<String> names = new ArrayList<>(List.of(attribute.split("\\.", -1)));
+        List<String> names = List.of(attribute.split("\\.", -1));
         ModelPart id = entity.getIdentifierMapping();
         // The attributes of an id class are the entity's own, so their path does not begin with the id.
-        boolean inIdClass = entity.getIdentifierPropertyName() == null && child(id, names.get(0)) != null;
+        boolean inIdClass =
+                entity.getIdentifierPropertyName() == null && Embeddables.attribute(id, names.get(0)) != null;
         holder = inIdClass || names.get(0).equals(idName(entity))
                 ? null
                 : known(entity.findAttributeMapping(names.get(0)));
         ModelPart key = holder == null ? id : holder;
         for (String name : names.subList(inIdClass ? 0 : 1, names.size())) {
-            AttributeMapping child = known(child(embeddable(key), name));
-            pathFromHolder.add(getter(key, name));
-            key = child;
+            key = known(Embeddables.attribute(embeddable(key), name));
         }
-        compositeType = key instanceof EmbeddableValuedModelPart composite
-                ? valueType(composite).getMappedJavaType().getJavaTypeClass()
-                : null;
         addParts(key, List.of());
-        table = table();
-        Associations.refuseWritersOf(toString(), columns(), entity);
+        compositeType = key instanceof BasicValuedModelPart ? null : Embeddables.javaTypeOf(key);
+        table = findTable();
     }
 
+    /** The id's attribute. An id class has none, so it gets a name that no attribute has. */
     static String idName(EntityPersister entity) {
         String name = entity.getIdentifierPropertyName();
         if (name != null) {
             return name;
         }
-        boolean taken = child(entity.getIdentifierMapping(), "id") != null || entity.findAttributeMapping("id") != null;
+        boolean taken = Embeddables.attribute(entity.getIdentifierMapping(), "id") != null
+                || entity.findAttributeMapping("id") != null;
         return taken ? "idClass" : "id";
     }
 
@@ -82,77 +78,99 @@ final class EntityKey {
         return found;
     }
 
-    private EmbeddableValuedModelPart embeddable(ModelPart part) {
-        if (part instanceof EmbeddableValuedModelPart embedded
-                && embedded.getEmbeddableTypeDescriptor().getAggregateMapping() == null) {
-            return embedded;
+    private ModelPart embeddable(ModelPart part) {
+        if (!Embeddables.hasOwnColumns(part)) {
+            throw NotInferableException.forMapping(
+                    this + " is not in a column of its own: an association or a collection, say");
         }
-        throw new NotInferable(this + " is not in a column of its own: an association or a collection, say");
-    }
-
-    private static @Nullable AttributeMapping child(ModelPart parent, String name) {
-        return parent instanceof EmbeddableValuedModelPart embedded
-                ? embedded.getEmbeddableTypeDescriptor().findAttributeMapping(name)
-                : null;
-    }
-
-    /** The value of an id with an id class is an instance of that class, while its columns belong to the entity. */
-    private static EmbeddableMappingType valueType(EmbeddableValuedModelPart part) {
-        return part instanceof CompositeIdentifierMapping id
-                ? id.getMappedIdEmbeddableTypeDescriptor()
-                : part.getEmbeddableTypeDescriptor();
-    }
-
-    private Getter getter(ModelPart parent, String name) {
-        return known(valueType(embeddable(parent)).findAttributeMapping(name))
-                .getPropertyAccess()
-                .getGetter();
+        return part;
     }
 
     private void addParts(ModelPart part, List<Getter> path) {
         if (part instanceof BasicValuedModelPart column) {
-            parts.add(new Part(KeyColumn.of(toString(), column), path));
-            if (holder != null) {
-                noteWhoWrites(column, holder);
-            }
+            parts.add(new Part(usable(column), path));
             return;
         }
-        List<AttributeMapping> children = new ArrayList<>();
-        embeddable(part).getEmbeddableTypeDescriptor().getAttributeMappings().forEach(children::add);
-        children.sort(Comparator.comparing(AttributeMapping::getAttributeName));
-        for (AttributeMapping child : children) {
-            addParts(child, append(path, getter(part, child.getAttributeName())));
+        for (AttributeMapping child : Embeddables.attributesOf(embeddable(part))) {
+            Getter getter = Embeddables.getter(part, child.getAttributeName());
+            addParts(child, Stream.concat(path.stream(), Stream.of(getter)).toList());
         }
     }
 
-    private void noteWhoWrites(BasicValuedModelPart column, AttributeMapping holder) {
-        Generator generator = holder.getGenerator();
-        generated = generator != null && generator.generatedOnExecution();
-        insertable &= column.isInsertable();
-        if (!column.isInsertable() && !column.isUpdateable() && !generated) {
-            throw new NotInferable(this + " is neither insertable nor updatable, so Hibernate never knows its value"
-                    + " (if the database fills it in, add @Generated)");
+    private KeyColumn usable(SelectableMapping selectable) {
+        KeyColumn column = new KeyColumn(selectable);
+        String obstacle = column.hidesStoredValues() ? "has a converter" : KeyColumn.whyUnusable(selectable);
+        if (obstacle != null) {
+            throw NotInferableException.forMapping(this + " " + obstacle);
         }
+        return column;
     }
 
-    private String table() {
+    private String findTable() {
         if (entity instanceof UnionSubclassEntityPersister tablePerClass) {
             // With subclasses, this is the union of their tables.
             return tablePerClass.getTableName();
         }
-        List<String> tables =
-                columns().stream().map(KeyColumn::table).distinct().toList();
+        List<String> tables = columns().stream()
+                .map(SelectableMapping::getContainingTableExpression)
+                .distinct()
+                .toList();
         if (tables.size() != 1) {
-            throw new NotInferable(this + " is not in one table");
-        }
-        if (tables.get(0).stripLeading().startsWith("(")) {
-            throw new NotInferable("the entity of " + this + " is a subselect, whose rows Hibernate does not write");
+            throw NotInferableException.forMapping(this + " is not in one table");
         }
         return tables.get(0);
     }
 
-    private List<KeyColumn> columns() {
-        return parts.stream().map(Part::column).toList();
+    private List<SelectableMapping> columns() {
+        return parts.stream().map(part -> part.column().selectable()).toList();
+    }
+
+    /** The tables that hold the key, as Hibernate spells them. */
+    List<String> tables() {
+        if (!(entity instanceof UnionSubclassEntityPersister)) {
+            return List.of(table);
+        }
+        return PersistenceUnit.entitiesOf(entity.getFactory()).stream()
+                .filter(other -> entity.isSubclassEntityName(other.getEntityName()) && !other.isAbstract())
+                .map(other -> other.getPropertySpaces()[0])
+                .toList();
+    }
+
+    /** The key's columns, with what Hibernate does to them in a write. */
+    List<MappedColumn> mappedColumns() {
+        return columns().stream()
+                .map(column -> new MappedColumn(column, holder, null))
+                .toList();
+    }
+
+    KeyTable keyTable() {
+        List<String> names = mappedColumns().stream().map(MappedColumn::name).toList();
+        // A column that is generated on update may follow any other.
+        boolean generated = mappedColumns().stream().anyMatch(MappedColumn::isGeneratedOnUpdate);
+        return new KeyTable(
+                tables().stream().map(SqlNames::plain).collect(Collectors.toSet()),
+                names,
+                generated ? Set.of() : Set.copyOf(names));
+    }
+
+    /** Why Hibernate does not report the keys that it writes, or null. */
+    @Nullable
+    String whyNotLearnable() {
+        if (columns().stream().anyMatch(SelectableMapping::isFormula)) {
+            return this + " is a formula";
+        }
+        if (tables().stream().anyMatch(name -> name.stripLeading().startsWith("("))) {
+            return "the entity of " + this + " is a subselect, whose rows Hibernate does not write";
+        }
+        if (!mappedColumns().stream().allMatch(MappedColumn::isWritten)) {
+            return this + " is neither insertable nor updatable, so Hibernate never knows its value (if the database"
+                    + " fills it in, add @Generated)";
+        }
+        String association = Associations.writerOf(columns(), entity.getFactory());
+        return association == null
+                ? null
+                : this + " is also written through the association '" + association
+                        + "', of which Hibernate reports no key";
     }
 
     boolean isSameAs(EntityKey other) {
@@ -164,43 +182,56 @@ final class EntityKey {
     }
 
     boolean isText() {
-        return parts.stream().allMatch(part -> part.column().javaType() == String.class);
+        return parts.stream().allMatch(part -> part.column().isText());
     }
 
     /** Plain SQL, so that no filter, restriction or soft delete hides a row. */
     String select() {
-        return columns().stream()
-                .map(column -> "k." + column.name())
-                .collect(Collectors.joining(", ", "select ", " from " + table + " k"));
+        StringJoiner select = new StringJoiner(", ", "select ", " from " + table + " k");
+        List<SelectableMapping> columns = columns();
+        for (int i = 0; i < columns.size(); i++) {
+            String expression = columns.get(i).getSelectionExpression();
+            select.add(
+                    columns.get(i).isFormula()
+                            ? "(" + ALIAS_PLACEHOLDER.matcher(expression).replaceAll("k") + ") as formula_" + i
+                            : "k." + expression);
+        }
+        return select.toString();
     }
 
-    /** Turns an argument, an attribute's value or a scanned row into the columns' values; null if it is none. */
+    /** Turns an argument or a scanned row into the value of the column, or the list of their values; null if it is neither. */
     @Nullable
     Object stored(@Nullable Object key) {
+        return convert(key, KeyColumn::stored);
+    }
+
+    /** The same for a confirmation, which needs exactly what Hibernate would bind; null if that is not certain. */
+    @Nullable
+    Object bound(Object key) {
+        return convert(key, KeyColumn::bound);
+    }
+
+    private @Nullable Object convert(
+            @Nullable Object key, BiFunction<KeyColumn, @Nullable Object, @Nullable Object> conversion) {
+        boolean composite = compositeType != null && compositeType.isInstance(key);
         if (parts.size() == 1) {
             Part only = parts.get(0);
-            return only.column().stored(isCompositeValue(key) ? follow(only.path(), key) : key);
+            return conversion.apply(only.column(), composite ? follow(only.path(), key) : key);
         }
-        List<?> values = isCompositeValue(key)
-                ? valuesOf(key)
-                : key instanceof Object[] row ? Arrays.asList(row) : key instanceof List<?> row ? row : List.of();
-        if (values.size() != parts.size()) {
+        List<?> row =
+                key instanceof Object[] array ? Arrays.asList(array) : key instanceof List<?> list ? list : List.of();
+        if (!composite && row.size() != parts.size()) {
             return null;
         }
-        List<@Nullable Object> stored = new ArrayList<>(parts.size());
+        List<Object> values = new ArrayList<>(parts.size());
         for (int i = 0; i < parts.size(); i++) {
-            stored.add(parts.get(i).column().stored(values.get(i)));
+            Part part = parts.get(i);
+            Object value = conversion.apply(part.column(), composite ? follow(part.path(), key) : row.get(i));
+            if (value == null) {
+                return null;
+            }
+            values.add(value);
         }
-        return stored;
-    }
-
-    private boolean isCompositeValue(@Nullable Object key) {
-        return compositeType != null && compositeType.isInstance(key);
-    }
-
-    private List<@Nullable Object> valuesOf(@Nullable Object key) {
-        List<@Nullable Object> values = new ArrayList<>(parts.size());
-        parts.forEach(part -> values.add(follow(part.path(), key)));
         return values;
     }
 
@@ -210,63 +241,6 @@ final class EntityKey {
             value = path.get(i).get(value);
         }
         return value;
-    }
-
-    /** Whether such a write may store a key. */
-    boolean isTouchedBy(WrittenRow row) {
-        // An update that leaves the key alone still writes it, which may undo another transaction's change.
-        return (row.inserted() || holder != null) && (isMine(row.entity()) || sharesTable(row.entity()));
-    }
-
-    private boolean isMine(EntityPersister written) {
-        return entity.isSubclassEntityName(written.getEntityName());
-    }
-
-    /** Whether an unrelated entity is mapped to the same table. */
-    private boolean sharesTable(EntityPersister written) {
-        return !written.getRootEntityName().equals(entity.getRootEntityName())
-                && written.getMappedTableDetails().getTableName().equalsIgnoreCase(table);
-    }
-
-    /** Gives the row's key to the write, or says that it cannot be had. */
-    void learn(WrittenRow row, Write write) {
-        if (!isMine(row.entity()) || (generated ? row.stateless() : row.inserted() && !insertable)) {
-            write.addUnknown();
-            return;
-        }
-        Object held = holder == null ? row.id() : row.valueOf(holder.getAttributeName());
-        if (LazyPropertyInitializer.UNFETCHED_PROPERTY.equals(held)) {
-            return;
-        }
-        List<@Nullable Object> values = valuesOf(follow(pathFromHolder, held));
-        if (values.contains(null) && (holder == null || row.leavesNullsToDefaults())) {
-            write.addUnknown();
-            return;
-        }
-        List<List<Object>> forms = formsOf(values).limit(MAX_FORMS + 1).toList();
-        if (forms.size() > MAX_FORMS) {
-            write.addUnknown();
-        } else {
-            forms.forEach(form -> write.add(form.size() == 1 ? form.get(0) : form));
-        }
-    }
-
-    /** None if a value is null: a lookup with a null is never rejected. */
-    private Stream<List<Object>> formsOf(List<@Nullable Object> values) {
-        Stream<List<Object>> forms = Stream.of(List.of());
-        for (int i = 0; i < values.size(); i++) {
-            KeyColumn column = parts.get(i).column();
-            Object value = values.get(i);
-            if (value == null) {
-                return Stream.empty();
-            }
-            forms = forms.flatMap(start -> column.formsOf(value).map(form -> append(start, form)));
-        }
-        return forms;
-    }
-
-    private static <T> List<T> append(List<T> start, T last) {
-        return Stream.concat(start.stream(), Stream.of(last)).toList();
     }
 
     @Override

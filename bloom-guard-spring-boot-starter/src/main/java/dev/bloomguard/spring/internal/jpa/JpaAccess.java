@@ -2,8 +2,10 @@ package dev.bloomguard.spring.internal.jpa;
 
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.access.DataAccess;
+import dev.bloomguard.spring.internal.access.GuardSharing;
 import dev.bloomguard.spring.internal.access.InferredGuard;
 import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.access.WatchedKeys;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.annotated.GuardedMethods;
 import jakarta.persistence.Entity;
@@ -20,8 +22,6 @@ import javax.sql.DataSource;
 import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.orm.jpa.EntityManagerHolder;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 import org.springframework.util.ClassUtils;
 
 /** Finds the entity and attribute behind a repository method or a guard's settings. */
@@ -33,12 +33,14 @@ public final class JpaAccess implements DataAccess {
 
     private record Mapped(PersistenceUnit unit, EntityPersister entity) {}
 
-    private final PersistenceUnits units;
+    private final ListableBeanFactory beans;
+    private final GuardSharing sharing;
     private final GuardedMethods guardedMethods;
-    private final Map<String, AttributeSource> sources = new ConcurrentHashMap<>();
+    private final Map<String, GuardedAttribute> sources = new ConcurrentHashMap<>();
 
-    public JpaAccess(ListableBeanFactory beans, GuardedMethods guardedMethods) {
-        this.units = new PersistenceUnits(beans);
+    public JpaAccess(ListableBeanFactory beans, GuardedMethods guardedMethods, GuardSharing sharing) {
+        this.beans = beans;
+        this.sharing = sharing;
         this.guardedMethods = guardedMethods;
     }
 
@@ -60,16 +62,17 @@ public final class JpaAccess implements DataAccess {
     }
 
     private @Nullable InferredGuard inferFromRepository(AnnotatedMethod<BloomGuarded> method) {
-        Class<?> type = SPRING_DATA ? RepositoryCheck.entityOf(method.beanType()) : null;
-        if (type == null) {
+        RepositoryTypes repository = SPRING_DATA ? RepositoryTypes.of(method.beanType()) : null;
+        if (repository == null) {
             return null;
         }
+        Class<?> type = repository.entity();
         Mapped mapped = find(type);
         if (mapped == null) {
             throw new IllegalArgumentException(type.getName() + " is not one of " + describeEntities()
                     + ". Use one of those, or name a guard that has a query, as in @BloomGuarded(\"users\").");
         }
-        return guardOf(method, mapped, MethodKey.of(method.method(), type));
+        return guardOf(method, mapped, MethodKey.of(method, repository));
     }
 
     private @Nullable InferredGuard inferFromAnnotation(AnnotatedMethod<BloomGuarded> method) {
@@ -87,7 +90,7 @@ public final class JpaAccess implements DataAccess {
     private InferredGuard guardOf(AnnotatedMethod<BloomGuarded> method, Mapped mapped, MethodKey key) {
         String attribute = key.attribute() != null ? key.attribute() : EntityKey.idName(mapped.entity());
         String name = InferredGuard.nameOf(method.annotation(), mapped.entity().getMappedClass(), attribute);
-        AttributeSource source = source(name, mapped, attribute);
+        GuardedAttribute source = source(name, mapped, attribute);
         if (key.ignoresCase()) {
             source.ignoreCase();
         }
@@ -100,32 +103,31 @@ public final class JpaAccess implements DataAccess {
         return mapped == null ? null : source(guardName, mapped, attribute);
     }
 
-    /** With open-session-in-view, a session keeps its connection from its first statement to the end of the request. */
     @Override
-    public boolean holdsConnection(@Nullable DataSource database) {
-        for (Object resource :
-                TransactionSynchronizationManager.getResourceMap().values()) {
-            if (resource instanceof EntityManagerHolder holder && PersistenceUnit.isConnected(holder)) {
-                return true;
-            }
-        }
-        return false;
+    public WatchedKeys watch(String guardName, String query, DataSource database) {
+        return new QueryKeys(query);
     }
 
-    private AttributeSource source(String name, Mapped mapped, String attribute) {
+    /** A session of any factory counts, because two data sources may lead to one database. */
+    @Override
+    public boolean holdsConnection(@Nullable DataSource database) {
+        return ThreadSessions.any(ThreadSessions::holdsConnection);
+    }
+
+    private GuardedAttribute source(String name, Mapped mapped, String attribute) {
         EntityKey key = new EntityKey(mapped.entity(), attribute);
         if (!sources.containsKey(name)) {
-            AttributeSource source = new AttributeSource(name, mapped.unit(), key);
+            GuardedAttribute source = new GuardedAttribute(name, mapped.unit(), key, sharing.learnsWrites(name));
             if (isNamedByMethodThatIgnoresCase(name)) {
                 source.ignoreCase();
             }
             sources.putIfAbsent(name, source);
         }
-        AttributeSource source = Objects.requireNonNull(sources.get(name));
+        GuardedAttribute source = Objects.requireNonNull(sources.get(name));
         if (!source.key().isSameAs(key)) {
-            throw new NotInferable(
-                    "the name '" + name + "' is taken by the guard of another attribute, " + source.key(),
-                    mapped.entity().getMappedClass());
+            throw new IllegalArgumentException("The name '" + name + "' is taken by the guard of another attribute, "
+                    + source.key() + ". Give this one a name, as in @BloomGuarded(value = \"other\", entity = "
+                    + mapped.entity().getMappedClass().getSimpleName() + ".class, attribute = \"" + attribute + "\").");
         }
         return source;
     }
@@ -140,7 +142,9 @@ public final class JpaAccess implements DataAccess {
     }
 
     private Stream<Mapped> entities() {
-        return units.all().stream().flatMap(unit -> unit.entities().stream().map(entity -> new Mapped(unit, entity)));
+        return PersistenceUnit.allIn(beans).stream()
+                .flatMap(unit ->
+                        PersistenceUnit.entitiesOf(unit.hibernate()).stream().map(entity -> new Mapped(unit, entity)));
     }
 
     private @Nullable Mapped find(Class<?> type) {
@@ -154,7 +158,8 @@ public final class JpaAccess implements DataAccess {
             return null;
         }
         if (found.stream().map(Mapped::entity).distinct().count() > 1) {
-            throw new NotInferable(name + " is more than one entity, or is mapped by more than one entity manager"
+            throw NotInferableException.forMapping(name
+                    + " is more than one entity, or is mapped by more than one entity manager"
                     + " factory: "
                     + found.stream().map(it -> it.entity().getEntityName()).toList());
         }

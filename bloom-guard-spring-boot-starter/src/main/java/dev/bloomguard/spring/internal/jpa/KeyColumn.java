@@ -4,6 +4,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
 import java.time.LocalDate;
+import java.util.List;
 import java.util.Set;
 import java.util.UUID;
 import java.util.regex.Pattern;
@@ -16,7 +17,7 @@ import org.hibernate.type.SqlTypes;
 import org.jspecify.annotations.Nullable;
 
 /** One column of a key, and how an attribute's value is stored in it. */
-record KeyColumn(String table, String name, Class<?> javaType, boolean numeric) {
+final class KeyColumn {
 
     private static final Set<Class<?>> NUMBERS =
             Set.of(Long.class, Integer.class, Short.class, Byte.class, BigInteger.class, BigDecimal.class);
@@ -25,28 +26,38 @@ record KeyColumn(String table, String name, Class<?> javaType, boolean numeric) 
     private static final Set<Integer> ENUM_TYPES = Set.of(SqlTypes.ENUM, SqlTypes.NAMED_ENUM);
     private static final Pattern PLAIN_WRITE = Pattern.compile("(?i)\\?(::\\w+)?|cast\\(\\? as \\w+\\)");
 
-    static KeyColumn of(String attribute, SelectableMapping column) {
-        JdbcMapping mapping = column.getJdbcMapping();
-        if (column.isFormula()) {
-            throw new NotInferable(attribute + " is a formula");
-        }
-        if (isTransformed(column)) {
-            throw new NotInferable(attribute + " has a column transformer");
-        }
-        if (mapping.getValueConverter() != null || isCustom(mapping)) {
-            throw new NotInferable(attribute + " has a converter or a custom type");
-        }
-        Class<?> javaType = mapping.getJavaTypeDescriptor().getJavaTypeClass();
+    private final SelectableMapping column;
+    private final JdbcMapping mapping;
+    private final Class<?> javaType;
+    private final boolean converted;
+    private final boolean numeric;
+    private final boolean text;
+
+    /** For a column of which {@link #whyUnusable} has nothing to say. */
+    KeyColumn(SelectableMapping column) {
+        this.column = column;
+        this.mapping = column.getJdbcMapping();
+        this.javaType = mapping.getJavaTypeDescriptor().getJavaTypeClass();
+        this.converted = mapping.getValueConverter() != null;
         int sqlType = mapping.getJdbcType().getDefaultSqlTypeCode();
-        if (!isStoredAsItIs(javaType, sqlType)) {
-            throw new NotInferable(attribute + " is a " + javaType.getSimpleName() + " stored as "
-                    + mapping.getJdbcType().getFriendlyName() + ", which has no key format");
+        this.numeric = EXACT_NUMBER_TYPES.contains(sqlType);
+        this.text = SqlTypes.isCharacterType(sqlType);
+    }
+
+    /** Why the mapping does not tell what the column holds, as the end of a sentence about the attribute; or null. */
+    static @Nullable String whyUnusable(SelectableMapping column) {
+        JdbcMapping mapping = column.getJdbcMapping();
+        if (!column.isFormula() && isTransformed(column)) {
+            return "has a column transformer";
         }
-        return new KeyColumn(
-                column.getContainingTableExpression(),
-                column.getSelectionExpression(),
-                javaType,
-                EXACT_NUMBER_TYPES.contains(sqlType));
+        if (isCustom(mapping)) {
+            return "has a custom type";
+        }
+        Class<?> bound = mapping.getJdbcJavaType().getJavaTypeClass();
+        return isStoredAsItIs(bound, mapping.getJdbcType().getDefaultSqlTypeCode())
+                ? null
+                : "is a " + bound.getSimpleName() + " stored as "
+                        + mapping.getJdbcType().getFriendlyName() + ", which has no key format";
     }
 
     /** Hibernate reads even a plain column through an expression: a placeholder for the alias, a dot and the name. */
@@ -59,7 +70,7 @@ record KeyColumn(String table, String name, Class<?> javaType, boolean numeric) 
 
     private static boolean isCustom(JdbcMapping mapping) {
         return mapping instanceof CustomType
-                || Stream.of(mapping, mapping.getJavaTypeDescriptor(), mapping.getJdbcType())
+                || Stream.of(mapping, mapping.getJdbcJavaType(), mapping.getJdbcType())
                         .anyMatch(type -> !type.getClass().getName().startsWith("org.hibernate."));
     }
 
@@ -78,27 +89,72 @@ record KeyColumn(String table, String name, Class<?> javaType, boolean numeric) 
                 || (javaType == LocalDate.class && sqlType == SqlTypes.DATE);
     }
 
-    /** Turns an attribute's value into the column's, and leaves the column's as it is. */
-    @Nullable
-    @SuppressWarnings("EnumOrdinal") // The column holds it.
-    Object stored(@Nullable Object value) {
-        return numeric && value instanceof Enum<?> constant && javaType.isInstance(value) ? constant.ordinal() : value;
+    SelectableMapping selectable() {
+        return column;
+    }
+
+    boolean isText() {
+        return javaType == String.class;
     }
 
     /**
-     * What the column may hold once this value is written. With no error, a database rounds a decimal to the column's
+     * Whether a converter makes arguments look like stored values, although they are not. An enum's constant never looks
+     * like its code, so it can be converted wherever it appears.
+     */
+    boolean hidesStoredValues() {
+        return converted && !javaType.isEnum();
+    }
+
+    /** What Hibernate sends to the database for an attribute's value. */
+    @Nullable
+    @SuppressWarnings("EnumOrdinal") // The column holds it.
+    Object written(@Nullable Object value) {
+        Object bound = converted ? mapping.convertToRelationalValue(value) : value;
+        if (bound instanceof Enum<?> constant) {
+            return numeric ? (Object) constant.ordinal() : constant.name();
+        }
+        return text && (bound instanceof UUID || bound instanceof Character) ? bound.toString() : bound;
+    }
+
+    /** Turns an argument into the column's value. A scanned value stays as it is. */
+    @Nullable
+    Object stored(@Nullable Object value) {
+        return value instanceof Enum<?> && javaType.isInstance(value) ? written(value) : value;
+    }
+
+    /**
+     * What the method's own statement compares the column with, or null if that is not certain. It is not for an argument
+     * of another type than the attribute's, which the method must convert in a way of its own. Numbers are the exception,
+     * as they have one meaning.
+     */
+    @Nullable
+    Object bound(@Nullable Object argument) {
+        if (javaType.isInstance(argument)) {
+            return written(argument);
+        }
+        return NUMBERS.contains(javaType) && (argument instanceof Number || argument instanceof String)
+                ? argument
+                : null;
+    }
+
+    /**
+     * What a column may hold once this value is written. With no error, a database rounds a decimal to the column's
      * scale and cuts off spaces beyond its length, and the mapping need not tell the truth about either.
      */
-    Stream<Object> formsOf(Object value) {
+    static List<Object> formsOf(Object value, int limit) {
         if (value instanceof BigDecimal decimal) {
             BigDecimal shortest = decimal.stripTrailingZeros();
             return IntStream.rangeClosed(0, Math.max(0, shortest.scale()))
-                    .mapToObj(scale -> shortest.setScale(scale, RoundingMode.HALF_UP));
+                    .limit(limit)
+                    .<Object>mapToObj(scale -> shortest.setScale(scale, RoundingMode.HALF_UP))
+                    .toList();
         }
         if (value instanceof String text && text.endsWith(" ")) {
             return IntStream.rangeClosed(text.stripTrailing().length(), text.length())
-                    .mapToObj(length -> text.substring(0, length));
+                    .limit(limit)
+                    .<Object>mapToObj(length -> text.substring(0, length))
+                    .toList();
         }
-        return Stream.of(value);
+        return List.of(value);
     }
 }

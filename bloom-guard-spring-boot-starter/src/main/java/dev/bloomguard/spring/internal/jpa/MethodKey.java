@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.jpa;
 
 import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.util.ArrayList;
@@ -34,13 +35,14 @@ record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase)
     private static final List<Class<?>> NOT_BOUND =
             List.of(Pageable.class, Sort.class, Limit.class, ScrollPosition.class, Class.class);
 
-    static MethodKey of(Method method, Class<?> entity) {
+    static MethodKey of(AnnotatedMethod<BloomGuarded> guarded, RepositoryTypes repository) {
+        Method method = guarded.method();
+        Class<?> entity = repository.entity();
         if (AnnotatedElementUtils.hasAnnotation(method, QueryAnnotation.class)) {
-            throw new NotInferable("the method has a @Query or a @Procedure", entity);
+            throw NotInferableException.forMethod("the method has a @Query or a @Procedure", entity);
         }
-        List<MethodKey> candidates = BY_ID.contains(method.getName()) && method.getParameterCount() == 1
-                ? List.of(new MethodKey(null, 0, false))
-                : equalities(method, entity);
+        List<MethodKey> candidates =
+                looksUpId(guarded, repository) ? List.of(new MethodKey(null, 0, false)) : equalities(method, entity);
         String chosen = Objects.requireNonNull(AnnotatedElementUtils.findMergedAnnotation(method, BloomGuarded.class))
                 .key()
                 .strip();
@@ -51,7 +53,8 @@ record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase)
             return keys.get(0);
         }
         if (candidates.isEmpty()) {
-            throw new NotInferable("the method compares no attribute for equality or with In, booleans aside", entity);
+            throw NotInferableException.forMethod(
+                    "the method compares no attribute for equality or with In, booleans aside", entity);
         }
         List<String> choices = candidates.stream()
                 .map(key -> "key = \"#" + key.names(method).findFirst().orElseThrow() + "\"")
@@ -60,13 +63,29 @@ record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase)
                 + String.join(" or ", choices) + ", or name a guard, as in @BloomGuarded(\"users\").");
     }
 
+    /**
+     * Whether Spring Data takes the method for its own lookup by id. With a parameter of another type than the id's, it
+     * derives a query from the name instead, on an attribute that is called id.
+     */
+    private static boolean looksUpId(AnnotatedMethod<BloomGuarded> guarded, RepositoryTypes repository) {
+        Method method = guarded.override();
+        if (!BY_ID.contains(method.getName()) || method.getParameterCount() != 1) {
+            return false;
+        }
+        Class<?> erased = method.getParameterTypes()[0];
+        return method.getName().equals("findAllById")
+                ? erased == Iterable.class
+                : erased == Object.class
+                        || ClassUtils.isAssignable(guarded.parameterType(0).toClass(), repository.id());
+    }
+
     private static List<MethodKey> equalities(Method method, Class<?> entity) {
         PartTree tree = parse(method, entity);
         if (tree.isDelete()) {
-            throw new NotInferable("the method deletes", entity);
+            throw NotInferableException.forMethod("the method deletes", entity);
         }
         if (tree.stream().count() > 1) {
-            throw new NotInferable("with Or, a row can match without the key", entity);
+            throw NotInferableException.forMethod("with Or, a row can match without the key", entity);
         }
         int[] bound = IntStream.range(0, method.getParameterCount())
                 .filter(i -> NOT_BOUND.stream().noneMatch(type -> type.isAssignableFrom(method.getParameterTypes()[i])))
@@ -88,7 +107,7 @@ record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase)
         try {
             return new PartTree(method.getName(), entity);
         } catch (RuntimeException notDerived) {
-            throw new NotInferable(
+            throw NotInferableException.forMethod(
                     "Spring Data derives no query from its name (" + notDerived.getMessage() + ")", entity);
         }
     }
@@ -104,7 +123,7 @@ record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase)
         return String.valueOf(ReflectionUtils.invokeMethod(toDotPath, ReflectionUtils.invokeMethod(getProperty, part)));
     }
 
-    /** What a key expression may call the parameter, the best first. */
+    /** The names by which a key expression may refer to the parameter, the most readable first. */
     private Stream<String> names(Method method) {
         Parameter declared = method.getParameters()[parameter];
         Param param = declared.getAnnotation(Param.class);

@@ -1,49 +1,47 @@
 package dev.bloomguard.spring.internal.jpa;
 
+import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.PersistenceException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import javax.sql.DataSource;
-import org.hibernate.FlushMode;
 import org.hibernate.boot.spi.SessionFactoryOptions;
 import org.hibernate.engine.jdbc.connections.spi.ConnectionProvider;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
-import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactoryUtils;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
-import org.springframework.orm.jpa.EntityManagerHolder;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/**
- * One entity manager factory.
- *
- * @param bean the factory as Spring's transactions know it
- */
-record PersistenceUnit(EntityManagerFactory bean, SessionFactoryImplementor hibernate) {
+/** One entity manager factory, as Hibernate implements it. */
+record PersistenceUnit(SessionFactoryImplementor hibernate) {
 
     /** Returns null if the factory is not Hibernate's. */
     static @Nullable PersistenceUnit of(EntityManagerFactory factory) {
         try {
             SessionFactoryImplementor hibernate = factory.unwrap(SessionFactoryImplementor.class);
             // A mock unwraps to null.
-            return hibernate == null ? null : new PersistenceUnit(factory, hibernate);
+            return hibernate == null ? null : new PersistenceUnit(hibernate);
         } catch (PersistenceException anotherProvider) {
             return null;
         }
     }
 
-    /** Whether the session has taken a connection. One of another provider is assumed to have. */
-    static boolean isConnected(EntityManagerHolder holder) {
-        return !(holder.getEntityManager().getDelegate() instanceof SessionImplementor session)
-                || session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
+    /** The application's factories, which are created if they do not exist yet. */
+    static List<PersistenceUnit> allIn(ListableBeanFactory beans) {
+        return BeanFactoryUtils.beansOfTypeIncludingAncestors(beans, EntityManagerFactory.class).values().stream()
+                .map(PersistenceUnit::of)
+                .filter(Objects::nonNull)
+                .toList();
     }
 
-    List<EntityPersister> entities() {
+    static List<EntityPersister> entitiesOf(SessionFactoryImplementor factory) {
         List<EntityPersister> entities = new ArrayList<>();
-        hibernate.getMappingMetamodel().forEachEntityDescriptor(entities::add);
+        factory.getMappingMetamodel().forEachEntityDescriptor(entities::add);
         return entities;
     }
 
@@ -74,17 +72,12 @@ record PersistenceUnit(EntityManagerFactory bean, SessionFactoryImplementor hibe
         }
     }
 
-    /** A managed entity may be new or changed, and only the flush that a rejection would skip announces its key. */
-    boolean mayHoldUnflushedKeys() {
-        if (!(TransactionSynchronizationManager.getResource(bean) instanceof EntityManagerHolder holder)) {
+    boolean hasNamedQuery(String name) {
+        try (EntityManager entities = hibernate.createEntityManager()) {
+            var unused = entities.createNamedQuery(name);
+            return true;
+        } catch (IllegalArgumentException noSuchQuery) {
             return false;
         }
-        SessionImplementor session = holder.getEntityManager().unwrap(SessionImplementor.class);
-        // Spring's flag alone may be that of another unit's transaction.
-        boolean readOnly = session.getHibernateFlushMode() == FlushMode.MANUAL
-                && TransactionSynchronizationManager.isCurrentTransactionReadOnly();
-        return !readOnly
-                && session.isTransactionInProgress()
-                && session.getPersistenceContextInternal().getNumberOfManagedEntities() > 0;
     }
 }

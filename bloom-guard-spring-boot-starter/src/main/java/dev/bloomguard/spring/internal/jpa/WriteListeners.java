@@ -11,17 +11,20 @@ import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
-/** Gives each Hibernate factory its listener, before any bean can write through it. */
-public final class EntityListeners implements BeanPostProcessor, SmartInitializingSingleton {
+/** Gives each Hibernate factory its listeners for rows and statements, before any bean can write through it. */
+public final class WriteListeners implements BeanPostProcessor, SmartInitializingSingleton {
 
     private final ConfigurableListableBeanFactory beans;
     private final Supplier<LearningGuards> guards;
-    private final Map<SessionFactoryImplementor, EntityListener> listeners = new ConcurrentHashMap<>();
+    private final TransactionKeys transactions;
+    private final Map<SessionFactoryImplementor, RowListener> listeners = new ConcurrentHashMap<>();
 
     /** @param guards asked for only at the first write, since a post-processor exists before ordinary beans may */
-    public EntityListeners(ConfigurableListableBeanFactory beans, Supplier<LearningGuards> guards) {
+    public WriteListeners(
+            ConfigurableListableBeanFactory beans, Supplier<LearningGuards> guards, TransactionKeys transactions) {
         this.beans = beans;
         this.guards = guards;
+        this.transactions = transactions;
     }
 
     @Override
@@ -45,7 +48,17 @@ public final class EntityListeners implements BeanPostProcessor, SmartInitializi
     private void listenTo(EntityManagerFactory factory) {
         PersistenceUnit unit = PersistenceUnit.of(factory);
         if (unit != null) {
-            listeners.computeIfAbsent(unit.hibernate(), hibernate -> new EntityListener(hibernate, guards));
+            listeners.computeIfAbsent(unit.hibernate(), this::register);
         }
+    }
+
+    private RowListener register(SessionFactoryImplementor factory) {
+        FactoryGuards learning = new FactoryGuards(factory, guards);
+        if (factory.getSessionFactoryOptions().getStatementInspector() instanceof StatementTap tap) {
+            tap.add(new StatementListener(factory, tap, learning, transactions));
+        }
+        RowListener rows = new RowListener(factory, learning, transactions);
+        rows.register();
+        return rows;
     }
 }

@@ -1,0 +1,99 @@
+package dev.bloomguard.spring.internal.jpa;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.apache.ibatis.annotations.Options;
+import org.hibernate.boot.Metadata;
+import org.hibernate.boot.internal.SessionFactoryOptionsBuilder;
+import org.hibernate.boot.registry.StandardServiceInitiator;
+import org.hibernate.boot.registry.StandardServiceRegistryBuilder;
+import org.hibernate.boot.spi.BootstrapContext;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.integrator.spi.Integrator;
+import org.hibernate.mapping.Join;
+import org.hibernate.mapping.PersistentClass;
+import org.hibernate.resource.jdbc.spi.PhysicalConnectionHandlingMode;
+import org.hibernate.resource.transaction.backend.jdbc.internal.JdbcResourceLocalTransactionCoordinatorBuilderImpl;
+import org.hibernate.resource.transaction.internal.TransactionCoordinatorBuilderInitiator;
+import org.hibernate.resource.transaction.spi.TransactionCoordinator;
+import org.hibernate.resource.transaction.spi.TransactionCoordinatorBuilder;
+import org.hibernate.resource.transaction.spi.TransactionCoordinatorOwner;
+import org.hibernate.service.spi.ServiceContributor;
+import org.hibernate.service.spi.ServiceRegistryImplementor;
+import org.hibernate.service.spi.SessionFactoryServiceRegistry;
+import org.springframework.util.StringUtils;
+
+/**
+ * Installs the two hooks that Hibernate accepts only while it builds a factory. Hibernate finds this class as a service,
+ * so it reaches every factory however the application makes it. Neither hook changes what Hibernate does.
+ */
+public final class HibernateHooks implements Integrator, ServiceContributor {
+
+    @Override
+    public void contribute(StandardServiceRegistryBuilder services) {
+        services.addInitiator(new StandardServiceInitiator<TransactionCoordinatorBuilder>() {
+            @Override
+            public Class<TransactionCoordinatorBuilder> getServiceInitiated() {
+                return TransactionCoordinatorBuilder.class;
+            }
+
+            @Override
+            public TransactionCoordinatorBuilder initiateService(
+                    Map<String, Object> settings, ServiceRegistryImplementor registry) {
+                TransactionCoordinatorBuilder usual =
+                        TransactionCoordinatorBuilderInitiator.INSTANCE.initiateService(settings, registry);
+                // Under JTA, Spring's transactions show the sessions.
+                return usual instanceof JdbcResourceLocalTransactionCoordinatorBuilderImpl
+                        ? new ObservedTransactions(usual)
+                        : usual;
+            }
+        });
+    }
+
+    @Override
+    public void integrate(Metadata metadata, BootstrapContext bootstrap, SessionFactoryImplementor factory) {
+        if (factory.getSessionFactoryOptions() instanceof SessionFactoryOptionsBuilder options) {
+            options.applyStatementInspector(new StatementTap(options.getStatementInspector(), customSqlOf(metadata)));
+        }
+    }
+
+    @Override
+    public void disintegrate(SessionFactoryImplementor factory, SessionFactoryServiceRegistry services) {}
+
+    /** The texts of all {@code @SQLInsert}, {@code @SQLUpdate} and {@code @SQLDelete} annotations on entities. */
+    private static List<String> customSqlOf(Metadata metadata) {
+        List<String> texts = new ArrayList<>();
+        for (PersistentClass entity : metadata.getEntityBindings()) {
+            Collections.addAll(
+                    texts, entity.getCustomSQLInsert(), entity.getCustomSQLUpdate(), entity.getCustomSQLDelete());
+            for (Join table : entity.getJoins()) {
+                Collections.addAll(
+                        texts, table.getCustomSQLInsert(), table.getCustomSQLUpdate(), table.getCustomSQLDelete());
+            }
+        }
+        return texts.stream().filter(StringUtils::hasText).toList();
+    }
+
+    private record ObservedTransactions(TransactionCoordinatorBuilder builder)
+            implements TransactionCoordinatorBuilder {
+
+        @Override
+        public TransactionCoordinator buildTransactionCoordinator(TransactionCoordinatorOwner owner, Options options) {
+            TransactionCoordinator coordinator = builder.buildTransactionCoordinator(owner, options);
+            coordinator.addObserver(ThreadSessions.observerOf(owner));
+            return coordinator;
+        }
+
+        @Override
+        public boolean isJta() {
+            return builder.isJta();
+        }
+
+        @Override
+        public PhysicalConnectionHandlingMode getDefaultConnectionHandlingMode() {
+            return builder.getDefaultConnectionHandlingMode();
+        }
+    }
+}

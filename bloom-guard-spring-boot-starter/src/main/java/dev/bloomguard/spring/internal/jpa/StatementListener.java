@@ -1,0 +1,84 @@
+package dev.bloomguard.spring.internal.jpa;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.bloomguard.internal.KeyWrites;
+import dev.bloomguard.spring.internal.sql.SqlWrites;
+import dev.bloomguard.spring.internal.tx.Announcements;
+import java.util.List;
+import java.util.function.Consumer;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+
+/**
+ * Puts a guard in doubt before a statement that may store keys which no entity event will report: a JPQL, criteria or
+ * native write, a procedure, a collection's write, or an entity's custom SQL.
+ */
+final class StatementListener implements Consumer<String> {
+
+    /** The package of the classes that write one entity's row, and whose work {@link RowListener} then hears of. */
+    private static final String ROW_WRITERS = "org.hibernate.persister.entity.mutation.";
+
+    private static final String STATELESS_SESSION = "org.hibernate.internal.StatelessSessionImpl";
+    private static final int MAX_REMEMBERED_STATEMENTS = 10_000;
+
+    private final SessionFactoryImplementor factory;
+    private final StatementTap tap;
+    private final FactoryGuards guards;
+    private final TransactionKeys transactions;
+
+    /**
+     * The statements that Hibernate generated for rows. Weak keys are compared by identity, which is the point: Hibernate
+     * reuses its own string objects, while a native query may have the very same text.
+     */
+    private final Cache<String, Boolean> rowStatements = Caffeine.newBuilder()
+            .weakKeys()
+            .executor(Runnable::run)
+            .maximumSize(MAX_REMEMBERED_STATEMENTS)
+            .build();
+
+    StatementListener(
+            SessionFactoryImplementor factory, StatementTap tap, FactoryGuards guards, TransactionKeys transactions) {
+        this.factory = factory;
+        this.tap = tap;
+        this.guards = guards;
+        this.transactions = transactions;
+    }
+
+    @Override
+    public void accept(String sql) {
+        if (SqlWrites.isPlainSelect(sql) || rowStatements.getIfPresent(sql) != null) {
+            return;
+        }
+        List<KeyWrites> written = guards.of(sql);
+        if (written.isEmpty()) {
+            return;
+        }
+        if (isPreparedByHibernateClass(ROW_WRITERS) && !tap.isCustom(sql)) {
+            if (RowListener.HEARS_STATELESS_SESSIONS) {
+                rowStatements.put(sql, true);
+                return;
+            }
+            if (!isPreparedByHibernateClass(STATELESS_SESSION)) {
+                return;
+            }
+        }
+        for (KeyWrites guard : written) {
+            if (!Announcements.inProgress(guard)) {
+                transactions.writeInUnknownTransaction(
+                        factory, writes -> writes.to(guard).addUnknown());
+            }
+        }
+    }
+
+    /**
+     * Hibernate gives an inspector nothing but the text, so only the callers tell an entity's insert from a bulk one. If
+     * Hibernate moved those classes, guards would doubt more often, and never less.
+     */
+    private static boolean isPreparedByHibernateClass(String prefix) {
+        return StackWalker.getInstance()
+                .walk(frames -> frames.map(StackWalker.StackFrame::getClassName)
+                        .dropWhile(name -> !name.startsWith("org.hibernate."))
+                        .takeWhile(name -> name.startsWith("org.hibernate.") || name.startsWith("java."))
+                        .anyMatch(name -> name.startsWith(prefix)));
+    }
+}

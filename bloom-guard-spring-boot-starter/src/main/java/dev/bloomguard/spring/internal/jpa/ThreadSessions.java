@@ -1,0 +1,121 @@
+package dev.bloomguard.spring.internal.jpa;
+
+import java.lang.ref.WeakReference;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.hibernate.FlushMode;
+import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.engine.spi.SharedSessionContractImplementor;
+import org.hibernate.resource.transaction.spi.TransactionCoordinatorOwner;
+import org.hibernate.resource.transaction.spi.TransactionObserver;
+import org.jspecify.annotations.Nullable;
+import org.springframework.orm.jpa.EntityManagerHolder;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+
+/**
+ * The Hibernate sessions that the current thread works with: those in which it began a transaction, with or without
+ * Spring, and those that Spring has bound to it. Hibernate names no session for a statement, and Hibernate 6 none for a
+ * stateless session's row, so this is how such a write finds its transaction.
+ */
+final class ThreadSessions {
+
+    /** The references are weak because a session may be abandoned in the middle of its transaction. */
+    private static final ThreadLocal<List<WeakReference<SharedSessionContractImplementor>>> BEGUN =
+            ThreadLocal.withInitial(ArrayList::new);
+
+    private ThreadSessions() {}
+
+    /** Keeps the list up to date for one session. */
+    static TransactionObserver observerOf(TransactionCoordinatorOwner owner) {
+        return new TransactionObserver() {
+            @Override
+            public void afterBegin() {
+                if (owner.getJdbcSessionOwner() instanceof SharedSessionContractImplementor session) {
+                    forgetEnded();
+                    BEGUN.get().add(new WeakReference<>(session));
+                }
+            }
+
+            @Override
+            public void beforeCompletion() {}
+
+            @Override
+            public void afterCompletion(boolean successful, boolean delayed) {
+                forgetEnded();
+            }
+        };
+    }
+
+    private static void forgetEnded() {
+        BEGUN.get().removeIf(begun -> !isInTransaction(begun.get()));
+    }
+
+    private static boolean isInTransaction(@Nullable SharedSessionContractImplementor session) {
+        return session != null && session.isTransactionInProgress();
+    }
+
+    /** Whether any session passes the test. Lookups ask this, so it allocates nothing on a thread without sessions. */
+    static boolean any(Predicate<SharedSessionContractImplementor> test) {
+        List<WeakReference<SharedSessionContractImplementor>> begun = BEGUN.get();
+        for (int i = 0; i < begun.size(); i++) {
+            SharedSessionContractImplementor session = begun.get(i).get();
+            if (session != null && session.isTransactionInProgress() && test.test(session)) {
+                return true;
+            }
+        }
+        for (Object resource :
+                TransactionSynchronizationManager.getResourceMap().values()) {
+            SharedSessionContractImplementor session = sessionOf(resource);
+            if (session != null && test.test(session)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** The open Hibernate session in a resource that Spring has bound to the thread, or null if it holds none. */
+    static @Nullable SharedSessionContractImplementor sessionOf(@Nullable Object resource) {
+        return resource instanceof EntityManagerHolder holder
+                        && holder.getEntityManager().isOpen()
+                        && holder.getEntityManager().getDelegate() instanceof SharedSessionContractImplementor session
+                ? session
+                : null;
+    }
+
+    /** The factory's sessions that are in a transaction. */
+    static Set<SharedSessionContractImplementor> inTransaction(SessionFactoryImplementor factory) {
+        Set<SharedSessionContractImplementor> found = new HashSet<>();
+        var unused = any(session -> {
+            if (session.getFactory().equals(factory) && session.isTransactionInProgress()) {
+                found.add(session);
+            }
+            return false;
+        });
+        return found;
+    }
+
+    /**
+     * Whether a session is in a transaction or keeps a connection. Under open-session-in-view, a session keeps its
+     * connection from its first statement to the end of the request.
+     */
+    static boolean holdsConnection(SharedSessionContractImplementor session) {
+        return session.isTransactionInProgress()
+                || session.getJdbcCoordinator().getLogicalConnection().isPhysicallyConnected();
+    }
+
+    /**
+     * Whether a session's transaction may hold a key that no guard knows. Any managed entity may be new or changed, and
+     * guards hear of that only from the flush, which a rejection would skip.
+     */
+    static boolean mayHoldUnflushedKeys(SharedSessionContractImplementor session) {
+        // Spring's flag alone may be that of another factory's transaction.
+        boolean readOnly = session.getHibernateFlushMode() == FlushMode.MANUAL
+                && TransactionSynchronizationManager.isCurrentTransactionReadOnly();
+        return !readOnly
+                && session.isTransactionInProgress()
+                && session.getPersistenceContextInternal().getNumberOfManagedEntities() > 0;
+    }
+}

@@ -1,0 +1,321 @@
+package dev.bloomguard.dataaccess;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Named.named;
+
+import dev.bloomguard.spring.BloomAdd;
+import dev.bloomguard.spring.BloomGuarded;
+import jakarta.persistence.Convert;
+import jakarta.persistence.Entity;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.Id;
+import jakarta.persistence.ManyToOne;
+import jakarta.persistence.criteria.CriteriaBuilder;
+import jakarta.persistence.criteria.CriteriaUpdate;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import org.hibernate.StatelessSession;
+import org.hibernate.annotations.SQLDelete;
+import org.hibernate.annotations.SQLInsert;
+import org.hibernate.annotations.SQLUpdate;
+import org.hibernate.resource.jdbc.spi.StatementInspector;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+import org.springframework.data.jpa.repository.JpaRepository;
+import org.springframework.data.jpa.repository.Modifying;
+import org.springframework.data.jpa.repository.Query;
+import org.springframework.transaction.annotation.Transactional;
+
+/** Writes for which Hibernate reports no entity, and guards that have a query of their own. */
+class JpaStatementsTest {
+
+    @Entity(name = "Shift")
+    static class Shift {
+        @Id
+        Long id = IDS.incrementAndGet();
+
+        String code = "code " + id;
+        public String note;
+        boolean open = true;
+
+        @ManyToOne
+        Badge badge;
+
+        @Convert(converter = JpaRefusalTest.Shouting.class)
+        String team;
+    }
+
+    @Entity(name = "Badge")
+    @SQLInsert(sql = "insert into badge (code, id) values (lower(?), ?)")
+    @SQLUpdate(sql = "update badge set code = lower(?) where id = ?")
+    @SQLDelete(sql = "update badge set code = concat(code, ' gone') where id = ?")
+    static class Badge {
+        @Id
+        Long id = IDS.incrementAndGet();
+
+        String code = "BADGE " + id;
+    }
+
+    interface Shifts extends JpaRepository<Shift, Long> {
+        @BloomGuarded
+        boolean existsByCode(String code);
+
+        @BloomGuarded("open-codes")
+        boolean existsByCodeAndOpenTrue(String code);
+
+        @BloomGuarded("lower-notes")
+        boolean existsByNoteIgnoreCase(String lowerCase);
+
+        @BloomGuarded("badges")
+        boolean existsByBadgeId(Long id);
+
+        @BloomGuarded("teams")
+        boolean existsByTeam(String upperCase);
+
+        @Modifying
+        @Transactional
+        @Query("update Shift s set s.code = ?2 where s.id = ?1")
+        void rename(long id, String code);
+
+        @Modifying
+        @Transactional
+        @BloomAdd(value = "shift-code", key = "#code")
+        @Query("update Shift s set s.code = ?2 where s.id = ?1")
+        void renameAndAdd(long id, String code);
+
+        @BloomAdd(value = "lower-notes", key = "#shift.note.toLowerCase()")
+        default void saveAndAdd(Shift shift) {
+            save(shift);
+        }
+    }
+
+    interface Badges extends JpaRepository<Badge, Long> {
+        @BloomGuarded
+        boolean existsByCode(String code);
+    }
+
+    /** The application's own inspector, which must go on working. */
+    @SuppressWarnings("serial")
+    public static class Renaming implements StatementInspector {
+        @Override
+        public String inspect(String sql) {
+            return sql.replace("'before'", "'after'");
+        }
+    }
+
+    private static final AtomicLong IDS = new AtomicLong();
+    private static JpaApp app;
+    private static Shifts shifts;
+
+    @BeforeAll
+    static void start() {
+        app = JpaApp.start(
+                JpaApp.nestedIn(JpaStatementsTest.class),
+                "spring.jpa.properties.hibernate.session_factory.statement_inspector=" + Renaming.class.getName(),
+                "bloom-guard.defaults.overlap=1ms",
+                "bloom-guard.guards.open-codes.query=select code from shift where open",
+                "bloom-guard.guards.lower-notes.query=select lower(note) from shift",
+                "bloom-guard.guards.badges.query=select badge_id from shift",
+                "bloom-guard.guards.teams.query=select team from shift");
+        shifts = app.bean(Shifts.class);
+    }
+
+    @AfterAll
+    static void stop() {
+        app.close();
+    }
+
+    static Stream<Named<BiConsumer<EntityManager, Shift>>> bulkWrites() {
+        return Stream.of(
+                named("JPQL update", run("update Shift s set s.code = concat('new ', ?1) where s.id = ?1")),
+                named(
+                        "JPQL insert",
+                        run("insert into Shift (id, code, open) values (0 - ?1, concat('new ', str(?1)), true)")),
+                named("native update", runNative("update shift set code = concat('new ', id) where id = ?1")),
+                named(
+                        "native merge",
+                        runNative("merge into shift (id, code) key (id) values (?1, concat('new ', ?1))")),
+                named(
+                        "select around a write",
+                        (entities, shift) -> entities.createNativeQuery("select id from final table"
+                                        + " (update shift set code = concat('new ', id) where id = " + shift.id + ")")
+                                .getResultList()),
+                named(
+                        "the text of Hibernate's own insert",
+                        (entities, shift) -> entities.createNativeQuery(
+                                        "insert into shift (badge_id,code,note,open,team,id) values (?,?,?,?,?,?)")
+                                .setParameter(1, null)
+                                .setParameter(2, "new " + shift.id)
+                                .setParameter(3, null)
+                                .setParameter(4, true)
+                                .setParameter(5, null)
+                                .setParameter(6, -shift.id)
+                                .executeUpdate()),
+                named("criteria update", (entities, shift) -> {
+                    CriteriaBuilder criteria = entities.getCriteriaBuilder();
+                    CriteriaUpdate<Shift> update = criteria.createCriteriaUpdate(Shift.class);
+                    update.where(criteria.equal(update.from(Shift.class).get("id"), shift.id));
+                    entities.createQuery(update.set("code", "new " + shift.id)).executeUpdate();
+                }));
+    }
+
+    private static BiConsumer<EntityManager, Shift> run(String jpql) {
+        return (entities, shift) ->
+                entities.createQuery(jpql.replace("?1", shift.id.toString())).executeUpdate();
+    }
+
+    private static BiConsumer<EntityManager, Shift> runNative(String sql) {
+        return (entities, shift) -> entities.createNativeQuery(sql.replace("?1", shift.id.toString()))
+                .executeUpdate();
+    }
+
+    @ParameterizedTest
+    @MethodSource("bulkWrites")
+    void aBulkWriteRaisesADoubtBeforeItsCommit(BiConsumer<EntityManager, Shift> write) {
+        Shift shift = saved();
+        app.inTransaction(entities -> {
+            write.accept(entities, shift);
+            assertThat(rejects("shift-code")).isFalse();
+            assertThat(shifts.existsByCode("new " + shift.id)).isTrue();
+        });
+
+        assertThat(shifts.existsByCode("new " + shift.id)).isTrue();
+        assertThat(app.withoutSql(() -> shifts.existsByCode("absent"))).isFalse();
+    }
+
+    @Test
+    void aModifyingQueryIsFoundAndRaisesNoDoubtIfItAddsItsKey() {
+        Shift shift = saved();
+        shifts.renameAndAdd(shift.id, "announced");
+        assertThat(rejects("shift-code")).isTrue();
+        assertThat(shifts.existsByCode("announced")).isTrue();
+
+        shifts.rename(shift.id, "unannounced");
+        assertThat(shifts.existsByCode("unannounced")).isTrue();
+    }
+
+    @Test
+    void statementsThatCannotStoreAKeyRaiseNoDoubt() {
+        Shift shift = saved();
+        app.inTransaction(entities -> {
+            run("update Shift s set s.note = s.code where s.code = 'x'").accept(entities, shift);
+            runNative("update badge set code = 'x' where id = 0").accept(entities, shift);
+            run("delete from Shift s where s.id = ?1").accept(entities, shift);
+            assertThat(entities.createNativeQuery("select 'before'").getSingleResult())
+                    .isEqualTo("after");
+            entities.persist(new Shift());
+            entities.flush();
+            assertThat(rejects("shift-code")).isTrue();
+        });
+    }
+
+    @Test
+    void theDoubtLastsAsLongAsATransactionThatSpringDoesNotKnow() {
+        Shift shift = saved();
+        try (StatelessSession session = app.hibernate().openStatelessSession()) {
+            session.beginTransaction();
+            session.createNativeMutationQuery("update shift set code = 'by hand' where id = " + shift.id)
+                    .executeUpdate();
+            // It sees its own row, so no other connection can answer for it.
+            assertThat(app.guard("shift-code").mightExist("by hand")).isTrue();
+            app.guard("shift-code").rebuild().join();
+            assertThat(rejects("shift-code")).isFalse();
+            session.getTransaction().commit();
+        }
+
+        assertThat(shifts.existsByCode("by hand")).isTrue();
+        settle("shift-code");
+    }
+
+    @Test
+    void keysThatCustomSqlStoresAreFound() {
+        Badges badges = app.bean(Badges.class);
+        Badge badge = new Badge();
+        settle("badge-code");
+        app.persist(badge);
+        assertThat(badges.existsByCode("badge " + badge.id)).isTrue();
+
+        settle("badge-code");
+        app.inTransaction(entities -> entities.find(Badge.class, badge.id).code = "CHANGED");
+        assertThat(badges.existsByCode("changed")).isTrue();
+
+        settle("badge-code");
+        badges.deleteById(badge.id);
+        assertThat(badges.existsByCode("changed gone")).isTrue();
+    }
+
+    @Test
+    void aGuardWithAQueryLearnsColumnsForeignKeysAndConvertedValues() {
+        Shift shift = new Shift();
+        shift.badge = new Badge();
+        shift.team = "night";
+        shift.open = false;
+        app.persist(shift.badge);
+        List<String> guards = List.of("open-codes", "badges", "teams");
+        guards.forEach(JpaStatementsTest::settle);
+        app.inTransaction(entities -> {
+            entities.persist(shift);
+            assertThat(shifts.existsByTeam("NIGHT")).as("before its flush").isTrue();
+            assertThat(guards).allMatch(JpaStatementsTest::rejects);
+        });
+        assertThat(shifts.existsByBadgeId(shift.badge.id)).isTrue();
+        assertThat(shifts.existsByTeam("NIGHT")).isTrue();
+
+        // The row does not meet the query's condition yet, so a rebuild forgets its key.
+        await().atMost(Duration.ofMinutes(1)).until(() -> {
+            app.guard("open-codes").rebuild().join();
+            return !app.guard("open-codes").mightExist(shift.code);
+        });
+        app.inTransaction(entities -> entities.find(Shift.class, shift.id).open = true);
+        assertThat(shifts.existsByCodeAndOpenTrue(shift.code)).isTrue();
+        assertThat(guards).allMatch(JpaStatementsTest::rejects);
+    }
+
+    @Test
+    void aQueryThatComputesItsKeyIsInDoubtAfterAWriteWithoutBloomAdd() {
+        settle("lower-notes");
+        Shift announced = new Shift();
+        announced.note = "Announced";
+        app.inTransaction(entities -> {
+            shifts.saveAndAdd(announced);
+            entities.flush();
+            assertThat(rejects("lower-notes")).isTrue();
+        });
+        assertThat(shifts.existsByNoteIgnoreCase("announced")).isTrue();
+
+        Shift silent = new Shift();
+        silent.note = "Silent";
+        shifts.save(silent);
+        assertThat(shifts.existsByNoteIgnoreCase("silent")).isTrue();
+    }
+
+    private static Shift saved() {
+        Shift shift = new Shift();
+        app.persist(shift);
+        settle("shift-code");
+        return shift;
+    }
+
+    private static boolean rejects(String guard) {
+        return app.guard(guard).status().rejecting();
+    }
+
+    /** Ends any doubt, since a guard that is in doubt already would find every key and prove nothing. */
+    private static void settle(String guard) {
+        await().pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(10))
+                .atMost(Duration.ofMinutes(1))
+                .until(() -> {
+                    app.guard(guard).rebuild().join();
+                    return rejects(guard);
+                });
+    }
+}
