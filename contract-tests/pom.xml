@@ -108,6 +108,7 @@
               <includes>
                 <include>ScriptClientTest</include>
                 <include>MixedClientsTest</include>
+                <include>BootApplicationTest</include>
               </includes>
               <reportNameSuffix>spring-data-redis-4</reportNameSuffix>
               <systemPropertyVariables>
