@@ -1,0 +1,33 @@
+package dev.bloomguard.spring.autoconfigure;
+
+import dev.bloomguard.spring.internal.access.LearningGuards;
+import dev.bloomguard.spring.internal.mybatis.MybatisAccess;
+import dev.bloomguard.spring.internal.mybatis.WatchedFactories;
+import dev.bloomguard.spring.internal.registry.GuardRegistry;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Role;
+
+/** Has MyBatis's writes teach the guards, and infers guards from MyBatis-Plus's entities. */
+@AutoConfiguration(after = {BloomGuardAutoConfiguration.class, BloomGuardJpaAutoConfiguration.class})
+@ConditionalOnClass(name = "org.apache.ibatis.session.SqlSessionFactory")
+@ConditionalOnBean(GuardRegistry.class)
+public final class BloomGuardMybatisAutoConfiguration {
+
+    @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static WatchedFactories bloomGuardWatchedFactories(
+            ConfigurableListableBeanFactory beans, ObjectProvider<LearningGuards> guards) {
+        return new WatchedFactories(beans, guards::getObject);
+    }
+
+    @Bean
+    static MybatisAccess bloomGuardMybatisAccess(ConfigurableListableBeanFactory beans, WatchedFactories factories) {
+        return new MybatisAccess(beans, factories);
+    }
+}

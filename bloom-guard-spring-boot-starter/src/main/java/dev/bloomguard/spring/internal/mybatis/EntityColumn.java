@@ -1,0 +1,148 @@
+package dev.bloomguard.spring.internal.mybatis;
+
+import com.baomidou.mybatisplus.core.metadata.TableFieldInfo;
+import com.baomidou.mybatisplus.core.metadata.TableInfo;
+import dev.bloomguard.KeySource;
+import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.jdbc.FormatChoice;
+import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
+import dev.bloomguard.spring.internal.sql.QueriedColumns;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import javax.sql.DataSource;
+import org.apache.ibatis.session.Configuration;
+import org.apache.ibatis.type.TypeHandler;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+
+/**
+ * One column of a MyBatis-Plus entity, as the source of a guard. It is read with plain SQL that no plug-in sees, so
+ * logical deletion, tenant lines and data permissions hide no row from it.
+ */
+final class EntityColumn extends TableKeys implements MappedKeys {
+
+    /** The types that MyBatis's own handlers give to the driver as they are. */
+    private static final Set<Class<?>> PLAIN_TYPES = Set.of(
+            Long.class,
+            Integer.class,
+            Short.class,
+            Byte.class,
+            BigInteger.class,
+            BigDecimal.class,
+            String.class,
+            UUID.class,
+            LocalDate.class,
+            byte[].class);
+
+    private final String guardName;
+    private final String description;
+    private final String query;
+    private final Placement placement;
+
+    private EntityColumn(String guardName, String description, String query, QueriedColumns read, Placement placement) {
+        super(read);
+        this.guardName = guardName;
+        this.description = description;
+        this.query = query;
+        this.placement = placement;
+    }
+
+    static String idOf(TableInfo table) {
+        if (!table.havePK()) {
+            throw new IllegalArgumentException(table.getEntityType().getSimpleName() + " has no id. Mark one with"
+                    + " @TableId, or name the attribute, as in attribute = \"sku\".");
+        }
+        return table.getKeyProperty();
+    }
+
+    /** @param homes the configurations that map the entity */
+    static EntityColumn of(String guardName, TableInfo table, String property, List<Configuration> homes) {
+        String description = table.getEntityType().getSimpleName() + "." + property;
+        boolean isId = table.havePK() && table.getKeyProperty().equals(property);
+        TableFieldInfo field = isId ? null : fieldOf(table, property);
+        Class<?> type =
+                ClassUtils.resolvePrimitiveIfNecessary(field == null ? table.getKeyType() : field.getPropertyType());
+        String query = "select " + (field == null ? table.getKeyColumn() : field.getColumn()) + " from "
+                + table.getTableName();
+        QueriedColumns read = QueriedColumns.of(query);
+        String obstacle = null;
+        if (read == null || read.columns().size() != 1) {
+            obstacle = "it is not one column of one table";
+        } else if ((field != null && field.getEl().contains("typeHandler"))
+                || homes.stream().anyMatch(home -> hasHandlerOfItsOwn(type, home))) {
+            obstacle = "a type handler converts it, so the column may not hold what the method is given";
+        } else if (!PLAIN_TYPES.contains(type)) {
+            obstacle = "a " + type.getSimpleName() + " is not stored as it is";
+        }
+        if (obstacle != null || read == null) {
+            throw new IllegalArgumentException("The guard of " + description + " cannot be inferred: " + obstacle
+                    + ". Name a guard, as in @BloomGuarded(value = \"users\", key = ...), give it a query, and let key"
+                    + " compute what the column holds.");
+        }
+        return new EntityColumn(guardName, description, query, read, new Placement(homes));
+    }
+
+    private static TableFieldInfo fieldOf(TableInfo table, String property) {
+        List<String> names = new ArrayList<>(table.havePK() ? List.of(table.getKeyProperty()) : List.of());
+        for (TableFieldInfo field : table.getFieldList()) {
+            if (field.getProperty().equals(property)) {
+                return field;
+            }
+            names.add(field.getProperty());
+        }
+        throw new IllegalArgumentException(table.getEntityType().getSimpleName() + " has no attribute '" + property
+                + "'. Use one of " + names + ".");
+    }
+
+    private static boolean hasHandlerOfItsOwn(Class<?> type, Configuration configuration) {
+        TypeHandler<?> handler = configuration.getTypeHandlerRegistry().getTypeHandler(type);
+        return handler != null && !handler.getClass().getPackage().equals(TypeHandler.class.getPackage());
+    }
+
+    /** With dynamic names, the rows lie in tables such as {@code orders_2026}. */
+    @Override
+    boolean areIn(String table) {
+        return super.areIn(table) || (table.contains(queried().table()) && placement.hasDynamicTableNames());
+    }
+
+    @Override
+    public @Nullable DataSource dataSource() {
+        return placement.dataSource();
+    }
+
+    @Override
+    public String query() {
+        return query;
+    }
+
+    @Override
+    public KeySource source(FormatChoice format, @Nullable DataSource named) {
+        String obstacle = whyNotScannable(named != null);
+        DataSource database = named != null ? named : placement.dataSource();
+        if (obstacle != null || database == null) {
+            throw new IllegalStateException(obstacle);
+        }
+        var column = new JdbcKeySource(guardName, database, query, format);
+        return new ColumnSource(
+                named != null ? column.onNamedDataSource() : column, () -> whyNotScannable(named != null));
+    }
+
+    private @Nullable String whyNotScannable(boolean dataSourceIsNamed) {
+        String start = "Guard '" + guardName + "' cannot infer a scan that sees every " + description + ": ";
+        String settings = "bloom-guard.guards." + guardName;
+        if (placement.hasDynamicTableNames()) {
+            return start + "a plug-in of MyBatis-Plus chooses table names at run time. Set " + settings
+                    + ".query to SQL that selects the keys of all its tables, such as \"" + query + "\" if it has one.";
+        }
+        String routed = dataSourceIsNamed ? null : placement.whyNotOneDatabase();
+        return routed == null
+                ? null
+                : start + routed + ". Name one that sees every row on the primary database, with " + settings
+                        + ".data-source, or set key-source.";
+    }
+}

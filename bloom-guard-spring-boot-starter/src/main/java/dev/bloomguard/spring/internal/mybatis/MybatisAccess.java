@@ -1,0 +1,70 @@
+package dev.bloomguard.spring.internal.mybatis;
+
+import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.internal.access.DataAccess;
+import dev.bloomguard.spring.internal.access.InferredGuard;
+import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.access.RejectionResult;
+import dev.bloomguard.spring.internal.access.WatchedKeys;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.sql.QueriedColumns;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.util.ClassUtils;
+
+/** Watches the guards whose query reads one table, and with MyBatis-Plus infers guards from its entities. */
+public final class MybatisAccess implements DataAccess {
+
+    static final boolean HAS_PLUS = isPresent("com.baomidou.mybatisplus.core.mapper.BaseMapper")
+            && isPresent("org.mybatis.spring.mapper.MapperFactoryBean");
+
+    private final WatchedFactories factories;
+    private final @Nullable PlusEntities entities;
+
+    public MybatisAccess(ListableBeanFactory beans, WatchedFactories factories) {
+        this.factories = factories;
+        this.entities = HAS_PLUS ? new PlusEntities(beans, factories) : null;
+    }
+
+    static boolean isPresent(String type) {
+        return ClassUtils.isPresent(type, MybatisAccess.class.getClassLoader());
+    }
+
+    @Override
+    public String describeBeans() {
+        return "a MyBatis-Plus mapper or service";
+    }
+
+    @Override
+    public String describeEntities() {
+        return "MyBatis-Plus's entities, which are " + (entities == null ? "[]" : entities.names());
+    }
+
+    @Override
+    public @Nullable InferredGuard infer(AnnotatedMethod<BloomGuarded> method) {
+        return entities == null ? null : entities.infer(method);
+    }
+
+    @Override
+    public @Nullable MappedKeys attribute(String guardName, String entity, String attribute) {
+        return entities == null ? null : entities.attribute(guardName, entity, attribute);
+    }
+
+    /** Every factory is watched, whatever its data source, because two data sources may lead to one database. */
+    @Override
+    public @Nullable WatchedKeys watch(String guardName, String query, DataSource database) {
+        QueriedColumns queried = QueriedColumns.of(query);
+        return queried == null ? null : new TableKeys(queried);
+    }
+
+    @Override
+    public boolean holdsConnection(@Nullable DataSource database) {
+        return OpenSessions.anyHoldsAConnection();
+    }
+
+    @Override
+    public @Nullable RejectionResult rejectionOf(AnnotatedMethod<BloomGuarded> method) {
+        return EmptyResults.of(method, factories);
+    }
+}

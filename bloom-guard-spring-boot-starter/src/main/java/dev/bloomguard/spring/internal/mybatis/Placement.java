@@ -1,0 +1,70 @@
+package dev.bloomguard.spring.internal.mybatis;
+
+import com.baomidou.mybatisplus.extension.plugins.MybatisPlusInterceptor;
+import com.baomidou.mybatisplus.extension.plugins.inner.DynamicTableNameInnerInterceptor;
+import java.sql.SQLException;
+import java.util.List;
+import javax.sql.DataSource;
+import org.apache.ibatis.session.Configuration;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.jdbc.datasource.DelegatingDataSource;
+import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
+
+/**
+ * Where MyBatis-Plus stores an entity's rows.
+ *
+ * @param homes the configurations that map the entity
+ */
+record Placement(List<Configuration> homes) {
+
+    /** The routers that are usual beside MyBatis-Plus and do not extend Spring's. */
+    private static final List<String> ROUTERS = List.of(
+            "com.baomidou.dynamic.datasource.AbstractRoutingDataSource",
+            "com.baomidou.mybatisplus.extension.plugins.datasource.ShardingDatasource");
+
+    /** Null if the entity is mapped on several. */
+    @Nullable
+    DataSource dataSource() {
+        List<DataSource> all = homes.stream()
+                .map(home -> home.getEnvironment().getDataSource())
+                .distinct()
+                .toList();
+        return all.size() == 1 ? all.get(0) : null;
+    }
+
+    /** The plug-in's handler may depend on the calling thread, so nobody can tell which tables it leaves alone. */
+    boolean hasDynamicTableNames() {
+        return homes.stream()
+                .flatMap(home -> home.getInterceptors().stream())
+                .anyMatch(plugin -> plugin instanceof MybatisPlusInterceptor plus
+                        && plus.getInterceptors().stream()
+                                .anyMatch(DynamicTableNameInnerInterceptor.class::isInstance));
+    }
+
+    /** Why one scan of the data source might not see every row, or null. */
+    @Nullable
+    String whyNotOneDatabase() {
+        DataSource dataSource = dataSource();
+        if (dataSource == null) {
+            return "it has mappers on more than one DataSource";
+        }
+        return routes(dataSource) ? "its DataSource chooses a database at run time" : null;
+    }
+
+    private static boolean routes(DataSource dataSource) {
+        for (Class<?> type = AopUtils.getTargetClass(dataSource); type != null; type = type.getSuperclass()) {
+            if (ROUTERS.contains(type.getName())) {
+                return true;
+            }
+        }
+        if (dataSource instanceof DelegatingDataSource wrapper && wrapper.getTargetDataSource() != null) {
+            return routes(wrapper.getTargetDataSource());
+        }
+        try {
+            return dataSource.isWrapperFor(AbstractRoutingDataSource.class);
+        } catch (SQLException | RuntimeException doesNotSay) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,167 @@
+package dev.bloomguard.spring.internal.mybatis;
+
+import dev.bloomguard.internal.KeyWrites;
+import dev.bloomguard.internal.Write;
+import dev.bloomguard.spring.internal.mybatis.NewKeys.Missing;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+
+/** Completes one guard's keys from what the driver returns of an insert: whole keys, or auto-increment values. */
+final class ReturnedKeys {
+
+    private static final int MAX_GUESSES = 1 << 20;
+
+    private final NewKeys keys;
+    private final Write write;
+    private final Server server;
+    private final boolean hasOwnClause;
+    private final List<Long> ids = new ArrayList<>();
+    private List<Integer> positions = List.of();
+    private int counter;
+    private int rows;
+    private boolean unsure;
+
+    /** @param hasOwnClause whether the rows come from the statement's own {@code returning} clause */
+    ReturnedKeys(NewKeys keys, Write write, Server server, boolean hasOwnClause) {
+        this.keys = keys;
+        this.write = write;
+        this.server = server;
+        this.hasOwnClause = hasOwnClause;
+    }
+
+    KeyWrites guard() {
+        return keys.plan().target().guard();
+    }
+
+    /** Reads the current row. */
+    void read(ResultSet row) {
+        try {
+            if (rows++ == 0) {
+                findColumns(row.getMetaData());
+            }
+            if (!positions.isEmpty()) {
+                readWholeKey(row);
+            } else if (!unsure) {
+                ids.add(row.getBigDecimal(counter).longValueExact());
+            }
+        } catch (SQLException | RuntimeException unreadable) {
+            unsure = true;
+        }
+    }
+
+    private void findColumns(ResultSetMetaData returned) throws SQLException {
+        boolean hasNames = hasOwnClause || !server.isMysql();
+        List<Integer> found = new ArrayList<>();
+        for (TableColumn column : keys.plan().columns()) {
+            int position = hasNames ? positionOf(column, returned) : 0;
+            found.add(position);
+            counter = column.filled() == TableColumn.Filled.AUTO_INCREMENT ? position : counter;
+        }
+        if (!found.contains(0)) {
+            positions = found;
+            return;
+        }
+        // Drivers that return nothing but the auto-increment value give it a name of their own.
+        if (!hasOwnClause && server.generated() != Server.Generated.ANY_COLUMN && returned.getColumnCount() == 1) {
+            counter = 1;
+        }
+        // If some rows of a statement bring their own value, the generated ones follow no rule.
+        unsure |= counter == 0
+                || keys.incomplete().size() != keys.rows()
+                || keys.incomplete().stream().anyMatch(parts -> parts.contains(Missing.UNKNOWN));
+    }
+
+    /** Returns 0 if the column is not among those returned. */
+    private static int positionOf(TableColumn column, ResultSetMetaData returned) throws SQLException {
+        for (int i = 1; i <= returned.getColumnCount(); i++) {
+            if (column.name().equalsIgnoreCase(returned.getColumnLabel(i))) {
+                return i;
+            }
+        }
+        return 0;
+    }
+
+    private void readWholeKey(ResultSet row) throws SQLException {
+        List<Object> parts = new ArrayList<>();
+        for (int position : positions) {
+            Object value = row.getObject(position);
+            if (value == null) {
+                return;
+            }
+            parts.add(value instanceof java.sql.Date date ? date.toLocalDate() : value);
+        }
+        NewKeys.add(write, parts);
+    }
+
+    /** Says that rows may have been inserted that the driver will not return. */
+    void lose() {
+        unsure = true;
+    }
+
+    /** Called when the last row has been read, and before the commit. */
+    void finish(Connection connection) {
+        boolean maySkipRows = keys.plan().maySkipRows();
+        if (unsure) {
+            write.addUnknown();
+        } else if (ids.size() == keys.rows() && (!maySkipRows || keys.rows() == 1)) {
+            for (int i = 0; i < ids.size(); i++) {
+                add(keys.incomplete().get(i), ids.get(i));
+            }
+        } else if (!ids.isEmpty()) {
+            if (!server.isMysql() || !addEveryPossibleId(connection)) {
+                write.addUnknown();
+            }
+        } else if (rows < keys.rows() && !maySkipRows) {
+            write.addUnknown();
+        }
+    }
+
+    /**
+     * MariaDB's driver reports only the first id of a statement, and MySQL's may report too few for an upsert. The server
+     * reserves the ids of all the rows that a statement lists in one step, so they follow the first at equal distances.
+     * An id that turns out to be unused costs only a false positive.
+     */
+    private boolean addEveryPossibleId(Connection connection) {
+        long step;
+        try (Statement statement = connection.createStatement();
+                ResultSet setting = statement.executeQuery("select @@auto_increment_increment")) {
+            step = setting.next() ? setting.getLong(1) : 0;
+        } catch (SQLException unknown) {
+            return false;
+        }
+        Set<List<Object>> otherParts = Set.copyOf(keys.incomplete());
+        long span = step * keys.rows();
+        long guesses = 0;
+        long next = Long.MIN_VALUE;
+        for (long first : ids.stream().sorted().toList()) {
+            next = next > first && (next - first) % Math.max(step, 1) == 0 ? next : first;
+            if (step < 1 || first > Long.MAX_VALUE - span) {
+                return false;
+            }
+            for (; next < first + span; next += step) {
+                guesses += otherParts.size();
+                if (guesses > MAX_GUESSES) {
+                    return false;
+                }
+                for (List<Object> parts : otherParts) {
+                    add(parts, next);
+                }
+            }
+        }
+        return true;
+    }
+
+    private void add(List<Object> incomplete, long id) {
+        NewKeys.add(
+                write,
+                incomplete.stream()
+                        .map(part -> part == Missing.AUTO_INCREMENT ? id : part)
+                        .toList());
+    }
+}

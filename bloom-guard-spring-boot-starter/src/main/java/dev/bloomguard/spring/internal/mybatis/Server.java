@@ -1,0 +1,41 @@
+package dev.bloomguard.spring.internal.mybatis;
+
+import java.sql.DatabaseMetaData;
+import java.sql.SQLException;
+
+/**
+ * The database behind a connection.
+ *
+ * @param url tells databases apart, and may hold a password
+ */
+record Server(String url, Generated generated) {
+
+    /** What a driver can tell of the rows that a statement has inserted. */
+    enum Generated {
+        /** MySQL and MariaDB report auto-increment values, and perhaps only the first of a statement. */
+        AUTO_INCREMENT,
+        /** PostgreSQL and H2 return any column that is asked for. */
+        ANY_COLUMN,
+        /** Asking other drivers may make a statement fail, so only what the application asks for is read. */
+        AS_ASKED
+    }
+
+    static Server of(DatabaseMetaData database) throws SQLException {
+        Generated generated =
+                switch (String.valueOf(database.getDatabaseProductName())) {
+                    case "MySQL", "MariaDB" -> Generated.AUTO_INCREMENT;
+                    case "PostgreSQL", "H2" -> Generated.ANY_COLUMN;
+                    default -> Generated.AS_ASKED;
+                };
+        return new Server(String.valueOf(database.getURL()), generated);
+    }
+
+    boolean isMysql() {
+        return generated == Generated.AUTO_INCREMENT;
+    }
+
+    @Override
+    public String toString() {
+        return generated.name();
+    }
+}

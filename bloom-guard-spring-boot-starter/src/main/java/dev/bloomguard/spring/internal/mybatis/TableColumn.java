@@ -1,0 +1,88 @@
+package dev.bloomguard.spring.internal.mybatis;
+
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the catalogue says of a column.
+ *
+ * @param name as the database spells it
+ * @param position its index in a row that lists every column, or -1 if that is unknown
+ * @param size the greatest length of a text, or the digits that a number keeps after the point
+ */
+record TableColumn(String name, int position, Holds holds, int size, Filled filled) {
+
+    enum Holds {
+        TEXT,
+        NUMBERS,
+        OTHER
+    }
+
+    /** Where the value comes from when an insert gives none. */
+    enum Filled {
+        /** It stays null, so the row has no key. */
+        NEVER,
+        AUTO_INCREMENT,
+        /** It has a default, or a trigger must fill it. */
+        BY_DEFAULT,
+        /** It is computed from other columns, also by an update. */
+        ALWAYS,
+        UNKNOWN
+    }
+
+    static TableColumn unknown(String name) {
+        return new TableColumn(name, -1, Holds.OTHER, 0, Filled.UNKNOWN);
+    }
+
+    /** MySQL generates a key for an auto-increment column that is given null or zero. */
+    boolean mayReplace(@Nullable Object value, Server server) {
+        boolean mayCount = filled == Filled.AUTO_INCREMENT || filled == Filled.UNKNOWN;
+        boolean zero = (value instanceof Number number && number.doubleValue() == 0) || "0".equals(value);
+        return mayCount && (value == null || (zero && server.isMysql()));
+    }
+
+    /** Returns what the column may hold after it is given the value, or null if that is not certain. */
+    @Nullable
+    List<Object> stored(Object value) {
+        if (value instanceof String text) {
+            return storedText(text);
+        }
+        if (value instanceof Long
+                || value instanceof Integer
+                || value instanceof Short
+                || value instanceof BigInteger) {
+            return holds == Holds.TEXT ? storedText(value.toString()) : List.of(value);
+        }
+        if (value instanceof BigDecimal number) {
+            if (holds == Holds.TEXT) {
+                return number.scale() == 0 ? storedText(number.toString()) : null;
+            }
+            boolean rounded = number.stripTrailingZeros().scale() > (holds == Holds.NUMBERS ? size : 0);
+            return rounded ? null : List.of(number);
+        }
+        if (value instanceof java.sql.Date date) {
+            return List.of(date.toLocalDate());
+        }
+        boolean plain = value instanceof UUID
+                || value instanceof byte[]
+                || value instanceof Byte
+                || value instanceof Boolean
+                || value instanceof LocalDate;
+        return plain ? List.of(value) : null;
+    }
+
+    private @Nullable List<Object> storedText(String text) {
+        if (holds == Holds.NUMBERS && text.indexOf('.') >= 0) {
+            return null;
+        }
+        // Most servers refuse a text that is too long, but MySQL may cut it, and any server may cut its spaces.
+        if (holds == Holds.TEXT && size > 0 && text.length() > size && text.codePointCount(0, text.length()) > size) {
+            return List.of(text, text.substring(0, text.offsetByCodePoints(0, size)));
+        }
+        return List.of(text);
+    }
+}

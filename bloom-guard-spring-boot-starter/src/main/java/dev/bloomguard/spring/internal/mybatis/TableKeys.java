@@ -1,0 +1,29 @@
+package dev.bloomguard.spring.internal.mybatis;
+
+import dev.bloomguard.spring.internal.access.WatchedKeys;
+import dev.bloomguard.spring.internal.sql.QueriedColumns;
+
+/** The keys of a guard that come from one table, and so can be learned from the statements that write it. */
+class TableKeys implements WatchedKeys {
+
+    private final QueriedColumns queried;
+
+    TableKeys(QueriedColumns queried) {
+        this.queried = queried;
+    }
+
+    QueriedColumns queried() {
+        return queried;
+    }
+
+    /** Whether a write to the table with this plain name may add keys. */
+    boolean areIn(String table) {
+        return queried.table().equals(table);
+    }
+
+    /** A lookup would first send the thread's batch, and so find its rows. */
+    @Override
+    public boolean mayHoldUnflushedKeys() {
+        return OpenSessions.anyHoldsABatch();
+    }
+}
