@@ -3,7 +3,7 @@
 --
 -- The script of release 0.1.0 runs on the same hash. It leaves the fields stamps, need, mode and careful alone, and deletes
 -- them with the rest when it starts an epoch. Cluster proxies want to see KEYS[1] spelled out in every call.
-local LAYOUT, PROMISE, BATCH_BYTES, MOST_ENTRIES, NEED = '1', 2000, 64, 512, 1000
+local LAYOUT, PROMISE, BATCH_BYTES, MOST_ENTRIES, NEED, HARMLESS_JUMP = '1', 2000, 64, 512, 900, 100
 
 local function parse(lines)
   local members = {}
@@ -99,8 +99,9 @@ elseif nextStamp ~= heldStamp and stamps[me] ~= nextStamp then
   stamps[me], changed = nextStamp, true
 end
 
--- The need for leases outlasts each exchange that takes one. It is recorded a second at a time, so a flood seldom writes.
-local lease = math.ceil(caller.lease / 1000) + 1
+-- The need for leases outlasts each lease that is taken, even if this clock jumps a little. It is recorded a second at a
+-- time, so that a flood seldom writes.
+local lease = math.ceil(caller.lease / 1000) + 1 + HARMLESS_JUMP
 if takesLease and need < now + lease then
   need, changed = now + lease + NEED, true
 end

@@ -11,6 +11,9 @@ import dev.bloomguard.internal.engine.GuardBuilder;
 import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.redis.internal.RedissonScriptClient;
 import dev.bloomguard.redis.internal.ScriptCall;
+import dev.bloomguard.internal.runtime.Scheduler;
+import dev.bloomguard.sharing.internal.Announcer;
+import dev.bloomguard.sharing.internal.Learner;
 import dev.bloomguard.testservers.ChildJvm;
 import dev.bloomguard.testservers.RedisServer;
 import java.io.BufferedReader;
@@ -79,6 +82,62 @@ class SharingUnderStrainTest {
         }
         fleet.guards.forEach(BloomGuard::close);
         eventually().until(() -> before.containsAll(sharingThreads()));
+    }
+
+    @Test
+    void aGuardThatIsStuckLearningKeepsNoOtherFromItsExchanges() {
+        RedisSharing sharing = fleet.sharing(Fleet.single(redis.address()));
+        CompletableFuture<Void> stuck = new CompletableFuture<>();
+        CompletableFuture<Void> released = new CompletableFuture<>();
+        Learner learner = new StuckLearner(() -> {
+            stuck.complete(null);
+            released.join();
+        });
+        Scheduler scheduler = GuardRuntime.ofProcess().newScheduler();
+        Announcer reader = sharing.join(learner, scheduler).announcer();
+        Announcer writer = sharing.join(new StuckLearner(() -> {}), scheduler).announcer();
+        try {
+            writer.announce(List.of(new long[] {1}));
+            stuck.join();
+
+            fleet.start(sharing, builder -> builder);
+            fleet.start(sharing, builder -> builder);
+            fleet.awaitProtection();
+            fleet.startTraffic();
+
+            fleet.assertHealed();
+        } finally {
+            released.complete(null);
+            reader.close(false);
+            writer.close(false);
+            scheduler.close();
+        }
+    }
+
+    private record StuckLearner(Runnable learning) implements Learner {
+
+        @Override
+        public String name() {
+            return "stuck";
+        }
+
+        @Override
+        public Duration overlap() {
+            return Duration.ofMinutes(1);
+        }
+
+        @Override
+        public String formatId() {
+            return UNKNOWN_FORMAT;
+        }
+
+        @Override
+        public void learn(long[] hashes) {
+            learning.run();
+        }
+
+        @Override
+        public void rebuild() {}
     }
 
     private static Set<Thread> sharingThreads() {

@@ -2,7 +2,8 @@ package dev.bloomguard.benchmarks.guard;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.benchmarks.report.Table;
-import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.GuardParts;
+import dev.bloomguard.internal.KeyWrites;
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.redis.RedisSharing;
 import dev.bloomguard.testservers.RedisServer;
@@ -10,7 +11,7 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.LongConsumer;
+import java.util.function.LongSupplier;
 import java.util.function.LongPredicate;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
@@ -22,7 +23,10 @@ public final class SharingReport {
 
     private static final int KEYS = 100_000;
     private static final Duration LEASE = Duration.ofMillis(5);
-    private static final int SECONDS = 5;
+    private static final int SECONDS = 3;
+    private static final int WARM_UP_WRITES = 20_000;
+    private static final int SAMPLES = 500;
+    private static final Duration PAUSE = Duration.ofMillis(2);
 
     /** What a client sends for an exchange. Redis counts the commands inside a script under their own names. */
     private static final Pattern SCRIPT_CALLS = Pattern.compile("cmdstat_(?:eval|script)[^:]*:calls=(\\d+)");
@@ -39,7 +43,7 @@ public final class SharingReport {
                 guard.rebuild().join();
                 Table table = Table.ofTargets();
                 reading(table, redis, redisson, guard);
-                writing(table, redisson, (GuardAccess) guard);
+                writing(table, redisson, guard);
                 return table.toString();
             } finally {
                 redisson.shutdown();
@@ -86,43 +90,52 @@ public final class SharingReport {
                 Table.met(present <= idle + 1.01 / SECONDS));
     }
 
-    private static void writing(Table table, RedissonClient redisson, GuardAccess guard) {
+    private static void writing(Table table, RedissonClient redisson, BloomGuard guard) throws InterruptedException {
+        // The need for leases ends a second after the flood.
+        Thread.sleep(1_500);
+        KeyWrites writes = ((GuardParts) guard).writes();
+        for (int i = 0; i < WARM_UP_WRITES; i++) {
+            waitOfAWrite(writes, 1);
+            roundTrip(redisson);
+        }
+        compare(table, "a single-row insert's wait with no flood", redisson, () -> waitOfAWrite(writes, 1), 0);
         for (int keys : List.of(1, 1_000)) {
-            // A writer meets an idle connection, so the round trip is timed on one too.
-            double roundTrip = medianMillis(i -> redisson.getBucket("nothing").isExists());
-            double delay = medianMillis(guard, keys);
-            table.within(
-                    "a transaction's wait, " + Table.figure(keys) + (keys == 1 ? " key" : " keys"),
-                    delay,
-                    "lease and two round trips",
-                    LEASE.toMillis() + 2 * roundTrip,
-                    "ms",
-                    1);
+            String work = "a transaction's wait in a flood, " + Table.figure(keys) + (keys == 1 ? " key" : " keys");
+            LongSupplier wait = () -> {
+                LongStream.range(0, 100).forEach(i -> guard.mightExist(~i));
+                return waitOfAWrite(writes, keys);
+            };
+            compare(table, work, redisson, wait, LEASE.toMillis());
         }
     }
 
-    private static double medianMillis(GuardAccess guard, int keys) {
-        long[] nanos = new long[600];
-        for (int i = 0; i < nanos.length; i++) {
-            try (Write write = guard.write()) {
-                LongStream.range(0, keys).forEach(write::add);
-                long start = System.nanoTime();
-                Write.shareAll(List.of(write));
-                nanos[i] = System.nanoTime() - start;
-            }
+    /** Takes turns with a plain command, so that both meet the same idle connection and the same noise. */
+    private static void compare(Table table, String work, RedissonClient redisson, LongSupplier wait, long leaseMillis) {
+        long[] waits = new long[SAMPLES];
+        long[] roundTrips = new long[SAMPLES];
+        for (int i = 0; i < SAMPLES; i++) {
+            LockSupport.parkNanos(PAUSE.toNanos());
+            roundTrips[i] = roundTrip(redisson);
+            LockSupport.parkNanos(PAUSE.toNanos());
+            waits[i] = wait.getAsLong();
         }
-        return medianMillis(nanos);
+        String bound = leaseMillis == 0 ? "two round trips" : "lease and two round trips";
+        table.within(work, medianMillis(waits), bound, leaseMillis + 2 * medianMillis(roundTrips), "ms", 1);
     }
 
-    private static double medianMillis(LongConsumer work) {
-        long[] nanos = new long[600];
-        for (int i = 0; i < nanos.length; i++) {
-            LockSupport.parkNanos(LEASE.toNanos());
+    private static long waitOfAWrite(KeyWrites writes, int keys) {
+        try (Write write = writes.begin()) {
+            LongStream.range(0, keys).forEach(write::add);
             long start = System.nanoTime();
-            work.accept(i);
-            nanos[i] = System.nanoTime() - start;
+            Write.shareAll(List.of(write));
+            return System.nanoTime() - start;
         }
-        return medianMillis(nanos);
+    }
+
+    private static long roundTrip(RedissonClient redisson) {
+        long start = System.nanoTime();
+        redisson.getBucket("nothing").isExists();
+        return System.nanoTime() - start;
     }
 
     private static double medianMillis(long[] nanos) {

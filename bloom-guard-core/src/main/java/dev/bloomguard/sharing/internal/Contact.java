@@ -15,6 +15,9 @@ final class Contact {
         READ_ONLY
     }
 
+    /** The server keeps a need for leases this much longer than they last, so a smaller jump of its clock is harmless. */
+    private static final long HARMLESS_JUMP_MILLIS = 100;
+
     private Health health = Health.ANSWERING;
     private String lastFault = "";
     private Reply last = Reply.NONE;
@@ -23,6 +26,7 @@ final class Contact {
     private long startedAt;
     private long answeredAt;
     private long pausedUntil;
+    private long clockJumpedBy;
 
     void begin(long now) {
         startedAt = now;
@@ -35,6 +39,9 @@ final class Contact {
         // A server that loses the hash at once, as under eviction, must not be sent the same keys in a tight loop.
         pausedUntil = newEpoch && lastEpochWasNew ? now + Timing.UNSETTLED_HEARTBEAT : now;
         lastEpochWasNew = newEpoch;
+        if (reply.now() - serverTimeAt(startedAt) >= HARMLESS_JUMP_MILLIS) {
+            clockJumpedBy = now;
+        }
         last = reply;
         answeredAt = now;
         inFlight = false;
@@ -72,6 +79,11 @@ final class Contact {
 
     long pausedUntil() {
         return pausedUntil;
+    }
+
+    /** When a reply last showed a time so late that the server's clock may have jumped forward. */
+    long clockJumpedBy() {
+        return clockJumpedBy;
     }
 
     boolean isFailing() {

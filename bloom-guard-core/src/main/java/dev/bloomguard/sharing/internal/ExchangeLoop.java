@@ -78,8 +78,8 @@ final class ExchangeLoop {
             long next;
             try {
                 next = startDueCalls();
-            } catch (OutOfMemoryError full) {
-                // The loop must outlive a full heap, or the others would drop members that go on writing.
+            } catch (RuntimeException | Error thrown) {
+                // The loop must outlive even a full heap, or the others would drop members that go on writing.
                 next = Timing.nextRetry(Timing.now());
             }
             wakesAt = next;

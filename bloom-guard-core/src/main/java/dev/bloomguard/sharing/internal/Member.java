@@ -33,6 +33,8 @@ import org.jspecify.annotations.Nullable;
 final class Member {
 
     final ReadLease reader;
+    final CommitRules writer;
+    final Standing standing;
     final NoticeBoard notices;
 
     private final Learner learner;
@@ -49,7 +51,6 @@ final class Member {
     private final Outbox outbox;
 
     private String format;
-    private Coverage coverage;
     private boolean lastRequestPromised;
     private boolean lastRequestTookLease;
 
@@ -57,7 +58,6 @@ final class Member {
     Member(Learner learner, ProtocolSettings settings, Coverage coverage, LongSupplier clock, Supplier<String> ids) {
         this.learner = learner;
         this.settings = settings;
-        this.coverage = coverage;
         this.clock = clock;
         lease = settings.lease().toNanos();
         overlap = learner.overlap().toNanos();
@@ -66,6 +66,8 @@ final class Member {
         notices = new NoticeBoard(learner, contact);
         identity = new Identity(ids, clock.getAsLong());
         outbox = new Outbox(settings);
+        writer = new CommitRules(identity, contact, promise, settings);
+        standing = new Standing(identity, contact, renewal, reader, lease, coverage);
     }
 
     /** When to begin the next exchange, given whether a would-be rejection has asked for one. */
@@ -83,14 +85,14 @@ final class Member {
     }
 
     private boolean hasSomethingToSettle(long now) {
-        return !isInTouch()
+        return !standing.isInTouch()
                 || contact.last().unread()
                 || !outbox.isEmpty()
                 || renewal.isDue(now)
                 || notices.hasNews()
                 || !format.equals(learner.formatId())
-                || (mayLeave() && departure.isTimeToLeave(now))
-                || (mayPromise(now) && isOverdue() && !lastRequestPromised);
+                || (standing.mayLeave() && departure.isTimeToLeave(now))
+                || (standing.mayPromise(now) && standing.isOverdue() && !lastRequestPromised);
     }
 
     Request beginExchange(boolean takeLease) {
@@ -99,14 +101,14 @@ final class Member {
         long[] chunk = outbox.nextChunk();
         noticeFormat();
         boolean sendsAll = outbox.holdsOnly(chunk);
-        boolean leaves = sendsAll && mayLeave() && departure.isTimeToLeave(now);
+        boolean leaves = sendsAll && standing.mayLeave() && departure.isTimeToLeave(now);
         boolean promises = sendsAll
                 && !leaves
-                && mayPromise(now)
-                && (isOverdue() || contact.fault(now) != null || promise.isDueForRenewal(now));
+                && standing.mayPromise(now)
+                && (standing.isOverdue() || contact.fault(now) != null || promise.isDueForRenewal(now));
         long promisedUntil = 0;
         if (promises) {
-            long end = Math.min(now + Timing.PROMISE, coveredUntil());
+            long end = Math.min(now + Timing.PROMISE, standing.coveredUntil());
             promise.make(now, end);
             promisedUntil = contact.serverTimeAt(end);
         }
@@ -160,12 +162,10 @@ final class Member {
         }
         identity.succeed(request);
         contact.succeed(reply, wasStored(request, reply), now);
-        long onOldServer = promise.untilOnOldServer();
-        boolean leaseMayRun = reply.outcome() != Outcome.SETTLED_WITH_NO_LEASE || now < onOldServer + lease;
-        outbox.acknowledge(request.hashes(), delivery -> delivery.acknowledge(now, onOldServer, leaseMayRun));
+        outbox.acknowledge(request.hashes(), delivery -> writer.acknowledge(delivery, now));
         notices.hear(reply);
         boolean formatWasSent = request.caller().format().equals(namedFormat());
-        boolean settled = reply.settled() && formatWasSent && !renewal.isAskedFor() && now < coveredUntil();
+        boolean settled = reply.settled() && formatWasSent && !renewal.isAskedFor() && now < standing.coveredUntil();
         reader.read(request, reply, settled, contact.startedAt(), now);
     }
 
@@ -202,7 +202,7 @@ final class Member {
         if (isClosed()) {
             return;
         }
-        coverage = latest;
+        standing.cover(latest);
         if (latest.missedWrites()) {
             askForRenewal();
         }
@@ -219,10 +219,7 @@ final class Member {
         if (isClosed()) {
             stayForWrite(now);
         }
-        // With no promise running, delivery is still worth a try: after a long pause the others may have given up.
-        long tryUntil = contact.fault(now) != null ? now : now + ProtocolSettings.TIME_OUT.toNanos();
-        PendingDelivery delivery =
-                new PendingDelivery(now, Math.max(Math.max(tryUntil, promise.until()), identity.joinedBy(now)));
+        PendingDelivery delivery = writer.begin(now);
         long keys = parts.stream().mapToLong(part -> part.length).sum();
         if (keys == 0) {
             delivery.acknowledge(now, now, false);
@@ -250,38 +247,11 @@ final class Member {
         departure.forgetAsking();
     }
 
-    /** When the write may commit. An acknowledgement can bring it forward. */
-    long commitAt(PendingDelivery delivery) {
-        if (!delivery.leaseMayRun) {
-            return delivery.coveredAt;
-        }
-        // A member with a longer lease may be rejecting on the word of an exchange from before this one joined.
-        long longestLease = lease;
-        for (Peer peer : contact.last().members()) {
-            longestLease = Math.max(longestLease, MICROSECONDS.toNanos(peer.leaseMicros()));
-        }
-        return delivery.coveredAt + longestLease;
-    }
-
-    /** For a member that refuses writes when cut off: why this one must fail, or null if it need not, or not yet. */
-    @Nullable
-    String refusal(PendingDelivery delivery) {
-        long now = clock.getAsLong();
-        boolean hopeless = (contact.isCutOff(now) && now >= delivery.coveredAt)
-                || now - delivery.addedAt > settings.giveUp().toNanos();
-        String fault = contact.fault(now);
-        return switch (delivery.fate) {
-            case ACKNOWLEDGED -> null;
-            case DROPPED -> Reasons.OUTBOX_FULL;
-            case QUEUED -> !hopeless ? null : fault != null ? fault : Reasons.SILENT;
-        };
-    }
-
     void close(boolean writesAreOpen) {
         long now = clock.getAsLong();
         departure.close(writesAreOpen, now);
         // A closed guard rejects nothing, and its instance soon stops reading the roster.
-        coverage = Coverage.UNCHECKED;
+        standing.cover(Coverage.UNCHECKED);
         if (!writesAreOpen) {
             renewal.endLoss(now);
         }
@@ -290,7 +260,7 @@ final class Member {
     /** Whether a closed member has nothing more to send. */
     boolean isFinished() {
         return isClosed()
-                && departure.isOver(clock.getAsLong(), !outbox.isEmpty(), isListed(any -> true), contact.isFailing());
+                && departure.isOver(clock.getAsLong(), !outbox.isEmpty(), standing.isListed(), contact.isFailing());
     }
 
     boolean isClosed() {
@@ -319,69 +289,14 @@ final class Member {
         return contact.last().epoch();
     }
 
-    /** What an operator should hear of, because it lasts: the server's fault or another instance's. */
     @Nullable
     String trouble() {
-        long now = clock.getAsLong();
-        String fault = contact.fault(now);
-        if (fault != null) {
-            return fault;
-        }
-        if (renewal.hasLostKeys()) {
-            return Reasons.LOSS;
-        }
-        if (isKeptWaitingByRoster()) {
-            return coverage.trouble();
-        }
-        return reader.awaitsTrimmedRows(now) ? Reasons.GAP : Reasons.lasting(contact.last());
+        return standing.trouble(clock.getAsLong());
     }
 
-    boolean isKeptWaitingByRoster() {
-        return coverage.trouble() != null && clock.getAsLong() >= coveredUntil();
-    }
-
-    /** Why a filter of this generation cannot reject, or null. */
     @Nullable
     String doubt(long generation) {
-        if (reader.grant(generation) != null && !isCutOff()) {
-            return null;
-        }
-        String trouble = trouble();
-        if (trouble != null) {
-            return trouble;
-        }
-        return reader.mayScan() && contact.last().settled() ? Reasons.STALE : Reasons.SETTLING;
-    }
-
-    private boolean isInTouch() {
-        return identity.hasJoined() && !contact.isFailing();
-    }
-
-    /** Leaving, like promising, tells the others that they have all of this member's keys. */
-    private boolean mayLeave() {
-        return isInTouch() && !renewal.hasLostKeys();
-    }
-
-    private boolean mayPromise(long now) {
-        return mayLeave() && now < coveredUntil();
-    }
-
-    /** A reader may go on rejecting for one lease after the last moment of a promise. */
-    private long coveredUntil() {
-        return coverage.until() - lease;
-    }
-
-    private boolean isOverdue() {
-        return !isListed(Peer::promised);
-    }
-
-    private boolean isListed(Predicate<Peer> as) {
-        for (Peer peer : contact.last().members()) {
-            if (peer.id().equals(identity.id())) {
-                return as.test(peer);
-            }
-        }
-        return false;
+        return standing.doubt(generation, clock.getAsLong());
     }
 
     private String namedFormat() {

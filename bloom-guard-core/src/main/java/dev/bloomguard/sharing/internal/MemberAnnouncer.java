@@ -39,7 +39,7 @@ final class MemberAnnouncer implements Announcer {
     private void awaitCommit(PendingDelivery delivery) {
         if (refusal != null) {
             monitor.awaitAsWriter(
-                    () -> Timing.NEVER, () -> delivery.fate == Fate.ACKNOWLEDGED || member.refusal(delivery) != null);
+                    () -> Timing.NEVER, () -> delivery.fate == Fate.ACKNOWLEDGED || member.writer.refusal(delivery, Timing.now()) != null);
             String cause = monitor.get(() -> delivery.fate == Fate.ACKNOWLEDGED ? null : whyRefused(delivery));
             if (cause != null) {
                 throw refusal.apply("Guard '" + guard
@@ -47,11 +47,11 @@ final class MemberAnnouncer implements Announcer {
                         + ". Retry when Redis is back, or set when-cut-off to accept-writes.");
             }
         }
-        monitor.awaitAsWriter(() -> member.commitAt(delivery), () -> false);
+        monitor.awaitAsWriter(() -> member.writer.commitAt(delivery), () -> false);
     }
 
     private String whyRefused(PendingDelivery delivery) {
-        String cause = member.refusal(delivery);
+        String cause = member.writer.refusal(delivery, Timing.now());
         return cause != null ? cause : Reasons.SILENT;
     }
 

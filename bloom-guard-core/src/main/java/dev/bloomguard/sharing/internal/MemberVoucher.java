@@ -75,7 +75,7 @@ final class MemberVoucher implements Voucher {
         return running.monitor.get(() -> member.isClosed()
                 || member.reader.mayScan()
                 || waited >= SCAN_WAIT
-                || (waited > Timing.PROMISE && (member.isCutOff() || member.isKeptWaitingByRoster())));
+                || (waited > Timing.PROMISE && member.standing.isStuck(Timing.now())));
     }
 
     @Override

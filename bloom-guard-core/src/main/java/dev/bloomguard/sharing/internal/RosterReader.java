@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
  *
  *  - A reading in which every running instance has a guard covers that guard for a notice period. The guard's member
  *    promises nothing beyond that time.
- *  - An instance that lacks a guard of another does not write until that other's last reading is a notice period old. Any
- *    later reading shows the newcomer.
+ *  - An instance that lacks a guard of another lists itself, and does not write for a notice period. Every later
+ *    reading shows it.
  *
  * A new edition of the roster may lack lines. It covers nothing until all instances have had the time to list themselves
  * again, and a reader goes on counting the instances that it knew, for their give-up.
@@ -100,7 +100,7 @@ final class RosterReader {
         long lastUnawareReading = reply.born();
         for (Entry entry : reply.others()) {
             if (!guards.containsAll(entry.guards())) {
-                lastUnawareReading = Math.max(lastUnawareReading, entry.at());
+                lastUnawareReading = Math.max(lastUnawareReading, entry.stage() == Stage.GONE ? entry.at() : reply.now());
             }
         }
         return Timing.lengthened(Math.max(0, NOTICE - MILLISECONDS.toNanos(reply.now() - lastUnawareReading - 1)));

@@ -73,7 +73,7 @@ class MemberTest {
             run(1, false);
 
             assertThat(sent).hasSize(1);
-            assertThat(member.commitAt(delivery)).isEqualTo(start);
+            assertThat(member.writer.commitAt(delivery)).isEqualTo(start);
         }
     }
 
@@ -91,7 +91,7 @@ class MemberTest {
         long start = now;
         PendingDelivery delivery = member.enqueue(List.of(new long[] {1}));
         run(1, false);
-        return member.commitAt(delivery) - start;
+        return member.writer.commitAt(delivery) - start;
     }
 
     @Test
@@ -150,11 +150,11 @@ class MemberTest {
     @Test
     void inAnOutageWritesStallOnceForAtMostAPromise() {
         transport = MemberTest::down;
-        assertThat(member.commitAt(member.enqueue(List.of(new long[] {1}))) - now)
+        assertThat(member.writer.commitAt(member.enqueue(List.of(new long[] {1}))) - now)
                 .isBetween(1000 * MS, Timing.PROMISE + LEASE);
 
         run(2600, false);
-        assertThat(member.commitAt(member.enqueue(List.of(new long[] {2}))) - now)
+        assertThat(member.writer.commitAt(member.enqueue(List.of(new long[] {2}))) - now)
                 .isEqualTo(LEASE);
     }
 
@@ -181,7 +181,7 @@ class MemberTest {
             delivery = member.enqueue(List.of(new long[1]));
         }
         assertThat(accepted).isEqualTo(SETTINGS.bufferBytes() / (8 + ProtocolSettings.BATCH_BYTES) + 1);
-        assertThat(member.refusal(delivery)).contains("too many keys");
+        assertThat(member.writer.refusal(delivery, now)).contains("too many keys");
 
         transport = server;
         run(SimulatedGuard.OVERLAP.toMillis() - 1, false);

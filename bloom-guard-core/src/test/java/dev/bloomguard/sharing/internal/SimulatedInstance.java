@@ -199,7 +199,7 @@ final class SimulatedInstance {
         long next = Timing.NEVER;
         for (Write write : List.copyOf(waiting)) {
             if (refuses && write.delivery.fate != Fate.ACKNOWLEDGED) {
-                if (member.refusal(write.delivery) != null) {
+                if (member.writer.refusal(write.delivery, now) != null) {
                     waiting.remove(write);
                     openWrites--;
                 }
@@ -231,10 +231,10 @@ final class SimulatedInstance {
     private long commitAt(PendingDelivery delivery) {
         return switch (world.missing) {
             case WRITER_WAITS_FOR_THE_LEASE -> delivery.coveredAt;
-            case WRITER_WAITS_FOR_THE_LONGEST_LEASE -> Math.min(member.commitAt(delivery), delivery.coveredAt + lease);
+            case WRITER_WAITS_FOR_THE_LONGEST_LEASE -> Math.min(member.writer.commitAt(delivery), delivery.coveredAt + lease);
             case WRITER_WAITS_OUT_ITS_PROMISE ->
-                delivery.fate == Fate.QUEUED ? delivery.addedAt + 600 * MS : member.commitAt(delivery);
-            default -> member.commitAt(delivery);
+                delivery.fate == Fate.QUEUED ? delivery.addedAt + 600 * MS : member.writer.commitAt(delivery);
+            default -> member.writer.commitAt(delivery);
         };
     }
 
@@ -263,8 +263,8 @@ final class SimulatedInstance {
                     } else {
                         guard.learn(reply.hashes());
                         member.succeed(request, reply);
-                        if (!world.applies(Rule.WRITER_WAITS_WHILE_UNSETTLED) && release != Release.OLD) {
-                            skipTheLeaseIfNobodyNeedsIt();
+                        if (skipsTheLease(reply)) {
+                            skipTheLease();
                         }
                         lookUpEveryRow();
                     }
@@ -272,11 +272,19 @@ final class SimulatedInstance {
                 }));
     }
 
-    private void skipTheLeaseIfNobodyNeedsIt() {
+    private boolean skipsTheLease(Reply reply) {
+        return switch (world.missing) {
+            case WRITER_WAITS_WHILE_UNSETTLED -> release != Release.OLD && !reply.settled() && !link.server.hasNeed();
+            case WRITER_WAITS_AFTER_A_JUMP_OF_THE_CLOCK -> reply.outcome() == Reply.Outcome.SETTLED_WITH_NO_LEASE;
+            default -> false;
+        };
+    }
+
+    private void skipTheLease() {
         for (Write write : waiting) {
-            boolean justAcknowledged =
-                    write.delivery.fate == Fate.ACKNOWLEDGED && write.delivery.coveredAt == clock.getAsLong();
-            write.delivery.leaseMayRun &= !justAcknowledged || link.server.hasNeed();
+            if (write.delivery.fate == Fate.ACKNOWLEDGED && write.delivery.coveredAt == clock.getAsLong()) {
+                write.delivery.leaseMayRun = false;
+            }
         }
     }
 

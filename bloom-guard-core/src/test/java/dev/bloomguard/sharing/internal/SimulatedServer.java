@@ -41,10 +41,11 @@ final class SimulatedServer implements Server {
     private long bytes;
     private long trimmedAt;
     boolean full;
+    long jump;
 
     SimulatedServer(String id, LongSupplier millis, Rule missing) {
         this.id = id;
-        this.millis = millis;
+        this.millis = () -> millis.getAsLong() + jump;
         this.missing = missing;
     }
 
@@ -251,9 +252,9 @@ final class SimulatedServer implements Server {
         if (request.epoch().equals(epoch) && request.claim().replacesStamp()) {
             stamps.put(request.caller().id(), request.claim().next());
         }
-        long lease = (request.caller().leaseMicros() + 999) / 1000 + 1;
+        long lease = (request.caller().leaseMicros() + 999) / 1000 + 101;
         if (request.lease() && need < now + (applies(Rule.NEED_OUTLASTS_THE_EXCHANGE_BY_A_LEASE) ? lease : 0)) {
-            need = now + lease + 1000;
+            need = now + lease + 900;
         }
     }
 

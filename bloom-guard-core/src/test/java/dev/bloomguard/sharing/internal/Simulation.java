@@ -41,6 +41,8 @@ final class Simulation {
         OTHER_LEASE,
         REBUILD_EVERYWHERE,
         CALM,
+        /** The clock of a server whose epoch has settled jumps forward. */
+        CLOCK_JUMP,
         /** A second process with the id of a running one. */
         TWIN,
         /** An instance that lacks the guard comes and goes. */
@@ -193,6 +195,12 @@ final class Simulation {
             case OTHER_LEASE -> visit(start(0, world.oneIn(2) ? 2 : 200));
             case REBUILD_EVERYWHERE -> one.member.askForRenewal();
             case CALM -> pass(0, 1000);
+            case CLOCK_JUMP -> {
+                if (running.stream().allMatch(SimulatedInstance::isProtected)) {
+                    primary.jump += world.random.nextInt(world.oneIn(2) ? 200 : 1400);
+                    one.write(1);
+                }
+            }
             case TWIN -> twin(one);
             case STRANGER,
                     UNSEEN_STRANGER,
