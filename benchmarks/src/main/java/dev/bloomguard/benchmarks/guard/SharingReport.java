@@ -11,8 +11,8 @@ import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
-import java.util.function.LongSupplier;
 import java.util.function.LongPredicate;
+import java.util.function.LongSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import org.redisson.api.RBloomFilter;
@@ -110,7 +110,8 @@ public final class SharingReport {
     }
 
     /** Takes turns with a plain command, so that both meet the same idle connection and the same noise. */
-    private static void compare(Table table, String work, RedissonClient redisson, LongSupplier wait, long leaseMillis) {
+    private static void compare(
+            Table table, String work, RedissonClient redisson, LongSupplier wait, long leaseMillis) {
         long[] waits = new long[SAMPLES];
         long[] roundTrips = new long[SAMPLES];
         for (int i = 0; i < SAMPLES; i++) {

@@ -1,13 +1,11 @@
 package dev.bloomguard.sharing.internal;
 
-import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.bloomguard.sharing.internal.PendingDelivery.Fate;
 import dev.bloomguard.sharing.internal.Reply.Outcome;
 import java.util.List;
 import java.util.function.LongSupplier;
-import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 

@@ -39,7 +39,8 @@ final class MemberAnnouncer implements Announcer {
     private void awaitCommit(PendingDelivery delivery) {
         if (refusal != null) {
             monitor.awaitAsWriter(
-                    () -> Timing.NEVER, () -> delivery.fate == Fate.ACKNOWLEDGED || member.writer.refusal(delivery, Timing.now()) != null);
+                    () -> Timing.NEVER,
+                    () -> delivery.fate == Fate.ACKNOWLEDGED || member.writer.refusal(delivery, Timing.now()) != null);
             String cause = monitor.get(() -> delivery.fate == Fate.ACKNOWLEDGED ? null : whyRefused(delivery));
             if (cause != null) {
                 throw refusal.apply("Guard '" + guard

@@ -100,7 +100,8 @@ final class RosterReader {
         long lastUnawareReading = reply.born();
         for (Entry entry : reply.others()) {
             if (!guards.containsAll(entry.guards())) {
-                lastUnawareReading = Math.max(lastUnawareReading, entry.stage() == Stage.GONE ? entry.at() : reply.now());
+                lastUnawareReading =
+                        Math.max(lastUnawareReading, entry.stage() == Stage.GONE ? entry.at() : reply.now());
             }
         }
         return Timing.lengthened(Math.max(0, NOTICE - MILLISECONDS.toNanos(reply.now() - lastUnawareReading - 1)));

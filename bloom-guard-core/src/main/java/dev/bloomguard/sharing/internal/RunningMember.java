@@ -181,15 +181,17 @@ final class RunningMember implements Conversation {
     }
 
     private void endExchange() {
-        record Outcome(@Nullable String trouble, boolean awaited) {}
+        record Outcome(@Nullable String trouble, @Nullable String slowness, boolean awaited) {}
         Outcome outcome = monitor.get(() -> {
             inFlight = false;
             demand.endExchange();
             plan();
             monitor.wakeWaiters();
-            return new Outcome(member.trouble(), demand.isWanted() || member.hasKeysToSend());
+            // The first exchanges of a process are always slow, and no lookup depends on them.
+            String slowness = member.reader.mayScan() ? demand.slowness() : null;
+            return new Outcome(member.trouble(), slowness, demand.isWanted() || member.hasKeysToSend());
         });
-        log.note(outcome.trouble, demand.slowness());
+        log.note(outcome.trouble, outcome.slowness);
         if (outcome.awaited) {
             exchangeIfDue();
         } else {

@@ -231,7 +231,8 @@ final class SimulatedInstance {
     private long commitAt(PendingDelivery delivery) {
         return switch (world.missing) {
             case WRITER_WAITS_FOR_THE_LEASE -> delivery.coveredAt;
-            case WRITER_WAITS_FOR_THE_LONGEST_LEASE -> Math.min(member.writer.commitAt(delivery), delivery.coveredAt + lease);
+            case WRITER_WAITS_FOR_THE_LONGEST_LEASE ->
+                Math.min(member.writer.commitAt(delivery), delivery.coveredAt + lease);
             case WRITER_WAITS_OUT_ITS_PROMISE ->
                 delivery.fate == Fate.QUEUED ? delivery.addedAt + 600 * MS : member.writer.commitAt(delivery);
             default -> member.writer.commitAt(delivery);
