@@ -68,11 +68,12 @@ final class Instance implements AutoCloseable {
 
     /** Sends a string as it is, and any other body as JSON. */
     Answer post(String path, Object body) {
-        return post(path, MediaType.APPLICATION_JSON, body);
+        return send(http.post().uri(path).contentType(MediaType.APPLICATION_JSON).body(body));
     }
 
-    Answer post(String path, MediaType type, Object body) {
-        return send(http.post().uri(path).contentType(type).body(body));
+    /** Sends neither a body nor a content type. */
+    Answer post(String path) {
+        return send(http.post().uri(path));
     }
 
     String page(String path) {

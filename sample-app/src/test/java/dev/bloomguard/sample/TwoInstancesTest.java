@@ -16,7 +16,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.springframework.http.MediaType;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
 /** The redis profile: two instances on one PostgreSQL and one Redis. */
@@ -89,10 +88,7 @@ class TwoInstancesTest {
         assertThat(first.post(route, Map.of("mode", "off")).text("mode")).isEqualTo("off");
         await().atMost(Instance.PATIENCE).until(() -> second.guard().status().mode() == GuardMode.OFF);
 
-        // What curl sends when the content type is forgotten must not pass for an empty body.
-        assertThat(second.post(route, MediaType.APPLICATION_FORM_URLENCODED, "{\"mode\": \"off\"}")
-                        .status())
-                .isEqualTo(400);
+        assertThat(second.post(route).status()).as("only {} clears the mode").isEqualTo(400);
         assertThat(second.guard().status().mode()).isEqualTo(GuardMode.OFF);
 
         assertThat(second.post(route, Map.of()).text("mode")).isEqualTo("enforce");
@@ -101,10 +97,10 @@ class TwoInstancesTest {
     }
 
     @Test
-    void aRebuildNeedsNoJson() {
+    void aRebuildNeedsNoBody() {
         String route = "/actuator/bloomguard/product-sku/rebuild";
 
-        assertThat(first.post(route, MediaType.APPLICATION_OCTET_STREAM, "").status())
+        assertThat(first.post(route).status())
                 .isEqualTo(202);
         assertThat(first.post(route, Map.of()).status()).isEqualTo(202);
     }
