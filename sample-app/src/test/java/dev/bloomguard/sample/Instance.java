@@ -68,7 +68,8 @@ final class Instance implements AutoCloseable {
 
     /** Sends a string as it is, and any other body as JSON. */
     Answer post(String path, Object body) {
-        return send(http.post().uri(path).contentType(MediaType.APPLICATION_JSON).body(body));
+        return send(
+                http.post().uri(path).contentType(MediaType.APPLICATION_JSON).body(body));
     }
 
     /** Sends neither a body nor a content type. */

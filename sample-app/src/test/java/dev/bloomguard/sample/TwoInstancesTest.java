@@ -100,8 +100,7 @@ class TwoInstancesTest {
     void aRebuildNeedsNoBody() {
         String route = "/actuator/bloomguard/product-sku/rebuild";
 
-        assertThat(first.post(route).status())
-                .isEqualTo(202);
+        assertThat(first.post(route).status()).isEqualTo(202);
         assertThat(first.post(route, Map.of()).status()).isEqualTo(202);
     }
 
