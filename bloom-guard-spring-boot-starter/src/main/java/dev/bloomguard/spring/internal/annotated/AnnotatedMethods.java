@@ -6,6 +6,7 @@ import java.lang.reflect.Proxy;
 import java.lang.reflect.TypeVariable;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -14,7 +15,10 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.springframework.aop.framework.AopInfrastructureBean;
 import org.springframework.aop.framework.autoproxy.AutoProxyUtils;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.core.BridgeMethodResolver;
 import org.springframework.core.KotlinDetector;
@@ -44,6 +48,25 @@ public final class AnnotatedMethods<A extends Annotation> {
                 .distinct()
                 .flatMap(type -> in(type).stream())
                 .toList();
+    }
+
+    /** The beans that have the annotation and exist already, by name. */
+    public Map<String, Object> singletonsIn(ConfigurableListableBeanFactory beans) {
+        Map<String, Object> found = new LinkedHashMap<>();
+        for (String name : beans.getSingletonNames()) {
+            Object bean = beans.getSingleton(name);
+            if (bean instanceof FactoryBean<?> factory) {
+                Class<?> type = factory.getObjectType();
+                bean = factory.isSingleton() && type != null && !in(type).isEmpty() ? beans.getBean(name) : null;
+            }
+            // A scoped proxy only leads to the bean that is advised.
+            if (bean != null
+                    && !(bean instanceof AopInfrastructureBean)
+                    && !in(AopUtils.getTargetClass(bean)).isEmpty()) {
+                found.put(name, bean);
+            }
+        }
+        return found;
     }
 
     /** The annotations in a type and all its supertypes, the most specific first. */

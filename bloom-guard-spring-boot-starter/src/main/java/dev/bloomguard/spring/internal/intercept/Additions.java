@@ -30,6 +30,6 @@ record Additions(
 
     /** Whether sharing their keys may have to wait for other instances. */
     boolean mayWait() {
-        return !guards.isEmpty();
+        return guards.stream().anyMatch(KeyWrites::mayWait);
     }
 }

@@ -5,6 +5,7 @@ import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.annotated.ApplicationClasses;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import java.lang.annotation.Annotation;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -18,7 +19,6 @@ import org.apache.commons.logging.LogFactory;
 import org.springframework.aop.framework.Advised;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.aop.support.AopUtils;
-import org.springframework.beans.factory.FactoryBean;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.core.annotation.AnnotatedElementUtils;
@@ -42,12 +42,8 @@ public final class StartUpReport {
     /** Checks the proxies only if there is no weaver, which has checks of its own. */
     public void write(boolean proxiesOnly) {
         if (proxiesOnly) {
-            for (String name : beans.getSingletonNames()) {
-                Object bean = beans.getSingleton(name);
-                if (bean != null && !(bean instanceof FactoryBean)) {
-                    checkProxy(name, bean, plans.guarding());
-                    checkProxy(name, bean, plans.adding());
-                }
+            for (PlanInterceptor<?> interceptor : List.of(plans.guarding(), plans.adding())) {
+                interceptor.methods().singletonsIn(beans).forEach((name, bean) -> checkProxy(name, bean, interceptor));
             }
             warnOfClassesThatAreNoBeans();
         }
@@ -98,9 +94,7 @@ public final class StartUpReport {
                         "the bean '" + name + "' has no proxy. It was registered as a finished object, or made before"
                                 + " Spring's post-processors. Declare it as an ordinary bean, and inject it lazily"
                                 + " into any post-processor.");
-            } else if (AopUtils.isJdkDynamicProxy(bean)
-                    && method.declarations()
-                            .noneMatch(it -> it.getDeclaringClass().isInstance(bean))) {
+            } else if (AopUtils.isJdkDynamicProxy(bean) && !isInAnInterface(bean, method, interceptor)) {
                 warnUnreached(
                         method,
                         "the proxy of the bean '" + name + "' has only the methods of its interfaces. Declare the"
@@ -118,6 +112,13 @@ public final class StartUpReport {
             }
         }
         return false;
+    }
+
+    private static boolean isInAnInterface(Object proxy, AnnotatedMethod<?> method, PlanInterceptor<?> interceptor) {
+        return Arrays.stream(proxy.getClass().getInterfaces())
+                .flatMap(type -> Arrays.stream(type.getMethods()))
+                .anyMatch(offered ->
+                        interceptor.methods().on(offered, method.beanType()).contains(method));
     }
 
     private void warnUnreached(AnnotatedMethod<?> method, String cause) {

@@ -2,6 +2,8 @@ package dev.bloomguard.spring.internal.tx;
 
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -46,22 +48,29 @@ public final class Transactions {
     }
 
     /**
-     * Whether the thread is in a transaction, or Spring has bound a connection of that database to it. Any transaction
-     * counts, because two data sources may lead to one database.
+     * Whether the thread is in a transaction that may be on that database, or Spring has bound one of its connections to
+     * the thread.
      *
-     * @param database null if it is unknown, and then any data source counts
+     * @param database null if it is unknown, and then any transaction and any data source count
      */
     public static boolean holdsConnection(@Nullable DataSource database) {
         if (!PRESENT) {
             return false;
         }
-        if (TransactionSynchronizationManager.isActualTransactionActive()) {
-            return true;
+        boolean inTransaction = TransactionSynchronizationManager.isActualTransactionActive();
+        List<DataSource> bound = new ArrayList<>(0);
+        for (Object resource :
+                TransactionSynchronizationManager.getResourceMap().keySet()) {
+            if (resource instanceof DataSource source) {
+                bound.add(source);
+            }
         }
-        return database != null
-                ? TransactionSynchronizationManager.hasResource(database)
-                : TransactionSynchronizationManager.getResourceMap().keySet().stream()
-                        .anyMatch(DataSource.class::isInstance);
+        if (bound.isEmpty()) {
+            return inTransaction;
+        }
+        return database == null
+                || TransactionSynchronizationManager.hasResource(database)
+                || (inTransaction && !bound.stream().allMatch(it -> DistinctDatabases.areDistinct(it, database)));
     }
 
     public static boolean isReadWrite() {

@@ -1,0 +1,87 @@
+package dev.bloomguard.spring.internal.tx;
+
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import javax.sql.DataSource;
+import org.springframework.util.ClassUtils;
+
+/**
+ * Tells whether two data sources certainly lead to different databases. Their addresses cannot tell, since a pooler or an
+ * alias gives one database several, so each server is asked.
+ */
+final class DistinctDatabases {
+
+    private static final String UNKNOWN = "";
+    private static final long FIRST_WAIT_MILLIS = 100;
+
+    /** A connection to these products sees one database. On the others, it can reach every database of its server. */
+    private static final Set<String> ONE_DATABASE_A_CONNECTION = Set.of("PostgreSQL", "H2");
+
+    /** Entries expire, so that a server that was down is asked again. */
+    private static final Cache<DataSource, CompletableFuture<String>> NAMES = Caffeine.newBuilder()
+            .weakKeys()
+            .expireAfterWrite(Duration.ofMinutes(10))
+            .executor(Runnable::run)
+            .build();
+
+    private DistinctDatabases() {}
+
+    static boolean areDistinct(DataSource one, DataSource other) {
+        String first = nameOf(one);
+        if (first.equals(UNKNOWN)) {
+            return false;
+        }
+        String second = nameOf(other);
+        return !second.equals(UNKNOWN) && !first.equalsIgnoreCase(second);
+    }
+
+    /** The caller may hold the pool's last connection, so another thread asks, and only the first caller waits a little. */
+    private static String nameOf(DataSource source) {
+        CompletableFuture<String> asked = new CompletableFuture<>();
+        CompletableFuture<String> known = NAMES.asMap().putIfAbsent(source, asked);
+        if (known != null) {
+            return known.getNow(UNKNOWN);
+        }
+        if (!hasOneAddress(source)) {
+            asked.complete(UNKNOWN);
+            return UNKNOWN;
+        }
+        Thread asker = new Thread(() -> asked.complete(ask(source)), "bloom-guard-database-name");
+        asker.setDaemon(true);
+        asker.start();
+        return asked.copy()
+                .completeOnTimeout(UNKNOWN, FIRST_WAIT_MILLIS, TimeUnit.MILLISECONDS)
+                .join();
+    }
+
+    /** Pools and drivers have an address. A router or a wrapper has none, and may lead each thread elsewhere. */
+    private static boolean hasOneAddress(DataSource source) {
+        return Stream.of("getJdbcUrl", "getUrl", "getURL")
+                .anyMatch(name -> ClassUtils.hasMethod(source.getClass(), name));
+    }
+
+    private static String ask(DataSource source) {
+        try (Connection connection = source.getConnection()) {
+            String product = connection.getMetaData().getDatabaseProductName();
+            if (!ONE_DATABASE_A_CONNECTION.contains(product)) {
+                return product.equals("MariaDB") ? "MySQL" : product;
+            }
+            // A driver may answer getCatalog from the address.
+            try (Statement statement = connection.createStatement();
+                    ResultSet row = statement.executeQuery("select current_catalog")) {
+                return row.next() ? product + " " + row.getString(1) : UNKNOWN;
+            }
+        } catch (SQLException | RuntimeException unreachable) {
+            return UNKNOWN;
+        }
+    }
+}
