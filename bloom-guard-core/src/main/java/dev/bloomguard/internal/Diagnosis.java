@@ -1,5 +1,7 @@
 package dev.bloomguard.internal;
 
+import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What an operator can ask of a guard beyond its public status. */
@@ -20,4 +22,16 @@ public interface Diagnosis {
 
     /** The number of times that the source was asked about keys, for callers, the recheck and the audit. */
     long statements();
+
+    /** The number of keys in those statements. */
+    long askedKeys();
+
+    /** How often a caller waited for a confirmation. */
+    long confirmationWaits();
+
+    /** The time that those waits took together. */
+    Duration confirmationWaitTime();
+
+    /** The time since the filter was built from a scan, or nothing if it was not. */
+    Optional<Duration> filterAge();
 }

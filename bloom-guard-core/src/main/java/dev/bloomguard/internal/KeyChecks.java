@@ -42,6 +42,14 @@ public interface KeyChecks {
     /** Counts a call that got {@link Verdict#PASS} and found a row, which shows that the source sees the method's rows. */
     void countFound();
 
-    /** Reports that a call that got {@link Verdict#AUDIT} found a row for at least one of these keys. */
-    void auditFound(List<Object> keys);
+    /**
+     * Reports that a call that got {@link Verdict#AUDIT} found a row for at least one of these keys.
+     *
+     * @param method names the guarded method, for the log
+     */
+    void auditFound(String method, List<Object> keys);
+
+    default void auditFound(List<Object> keys) {
+        auditFound("a guarded method", keys);
+    }
 }

@@ -26,7 +26,7 @@ final class Audit {
     private final Explanations explanations;
     private final UnseenRows unseenRows;
     private final Catches catches;
-    private final Counters counters;
+    private final WrongRejections wrongRejections;
 
     /** @param confirmable whether the source can be asked about the finding's keys */
     private record Case(Finding finding, boolean confirmable) {}
@@ -42,7 +42,7 @@ final class Audit {
             Explanations explanations,
             UnseenRows unseenRows,
             Catches catches,
-            Counters counters) {
+            WrongRejections wrongRejections) {
         this.scheduler = scheduler;
         this.state = state;
         this.doubts = doubts;
@@ -50,7 +50,7 @@ final class Audit {
         this.explanations = explanations;
         this.unseenRows = unseenRows;
         this.catches = catches;
-        this.counters = counters;
+        this.wrongRejections = wrongRejections;
     }
 
     void report(Finding finding, boolean confirmable) {
@@ -62,7 +62,7 @@ final class Audit {
         if (confirmable
                 && finding.finder == Finding.Finder.METHOD
                 && state.get().mode() == GuardMode.ENFORCE) {
-            unseenRows.addAndAsk(finding, blamesFilter ? () -> {} : counters.wrongRejections::increment);
+            unseenRows.addAndAsk(finding, blamesFilter ? () -> {} : () -> wrongRejections.report(finding));
         }
         if (!blamesFilter || !enqueue(new Case(finding, confirmable))) {
             learn(finding);
@@ -107,7 +107,7 @@ final class Audit {
             return;
         }
         if (finding.finder != Finding.Finder.CAREFUL_CONFIRMATION) {
-            counters.wrongRejections.increment();
+            wrongRejections.report(finding);
         }
         learn(finding);
         if (state.get().mode() != GuardMode.ENFORCE) {

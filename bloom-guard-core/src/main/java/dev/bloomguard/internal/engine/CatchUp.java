@@ -85,7 +85,7 @@ final class CatchUp {
         synchronized (turn) {
             recent.forEach(key -> {
                 if (key != null) {
-                    filter.addCommitted(hasher.hash(key));
+                    filter.addCommitted(hasher.hashOfRow(key));
                 }
             });
         }

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import dev.bloomguard.internal.Callers;
 import dev.bloomguard.internal.OpenCause;
+import dev.bloomguard.internal.runtime.Scheduler;
 import dev.bloomguard.internal.source.Presence;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,10 +29,14 @@ final class Confirmations {
     record Answer(Presence presence, OpenCause cause) {}
 
     private final Callers callers;
+    private final Scheduler scheduler;
     private final SourceQueries source;
     private final Confirmer confirmer;
+    private final Counters counters;
 
-    Confirmations(Callers callers, SourceQueries source, Confirmer confirmer) {
+    Confirmations(Callers callers, Scheduler scheduler, SourceQueries source, Confirmer confirmer, Counters counters) {
+ this.scheduler = scheduler;
+ this.counters = counters;
         this.callers = callers;
         this.source = source;
         this.confirmer = confirmer;
@@ -62,7 +67,8 @@ final class Confirmations {
         int[] askable = IntStream.range(0, keys.size())
                 .filter(i -> source.canLookFor(keys.get(i)))
                 .toArray();
-        List<CompletableFuture<Void>> parts = new ArrayList<>();
+        long began = scheduler.now();
+ List<CompletableFuture<Void>> parts = new ArrayList<>();
         for (int from = 0; from < askable.length; from += Confirmer.MOST_KEYS) {
             int[] part = Arrays.copyOfRange(askable, from, Math.min(askable.length, from + Confirmer.MOST_KEYS));
             parts.add(confirmer
@@ -73,7 +79,12 @@ final class Confirmations {
                         }
                     }));
         }
-        return CompletableFuture.allOf(parts.toArray(CompletableFuture[]::new)).thenApply(done -> answers);
+        CompletableFuture<Void> all = CompletableFuture.allOf(parts.toArray(CompletableFuture[]::new));
+        return all.isDone() ? CompletableFuture.completedFuture(answers) : all.thenApply(done -> {
+            counters.confirmationWaits.increment();
+            counters.confirmationWaitTime.add(scheduler.now() - began);
+            return answers;
+        });
     }
 
     private boolean isInTransaction() {

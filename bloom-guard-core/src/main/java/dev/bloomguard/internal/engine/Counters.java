@@ -19,6 +19,9 @@ final class Counters {
     final LongAdder scanTime = new LongAdder();
     final LongAdder failedScans = new LongAdder();
     final LongAdder statements = new LongAdder();
+    final LongAdder askedKeys = new LongAdder();
+    final LongAdder confirmationWaits = new LongAdder();
+    final LongAdder confirmationWaitTime = new LongAdder();
     final LongAdder writerWaits = new LongAdder();
     final LongAdder writerWaitTime = new LongAdder();
 

@@ -4,6 +4,7 @@ import static dev.bloomguard.key.KeyFormat.CANNOT_TELL;
 
 import dev.bloomguard.filter.internal.Layers;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Somebody has found a row for at least one of these keys, and the filter lacked them all. Compared by identity. */
 final class Finding {
@@ -19,13 +20,18 @@ final class Finding {
     }
 
     final Finder finder;
+
+    /** The guarded method, if one found the row. */
+    final @Nullable String method;
+
     final List<Object> keys;
     final List<Long> hashes;
     final long at;
 
-    Finding(Finder finder, List<Object> keys, List<Long> hashes, long at) {
+    Finding(Finder finder, @Nullable String method, List<Object> keys, List<Long> hashes, long at) {
         this.finder = finder;
-        this.keys = keys;
+        this.method = method;
+ this.keys = keys;
         this.hashes = hashes;
         this.at = at;
     }

@@ -4,6 +4,7 @@ import static dev.bloomguard.key.KeyFormat.CANNOT_TELL;
 
 import dev.bloomguard.internal.runtime.Scheduler;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Takes the keys of rows that somebody has found although the filter lacked them, and passes them on. */
 record Findings(
@@ -15,14 +16,14 @@ record Findings(
         Audit audit) {
 
     /** At least one of the keys has a row, and the guard has rejected them or would have. */
-    void report(Finding.Finder finder, List<Object> keys) {
+    void report(Finding.Finder finder, @Nullable String method, List<Object> keys) {
         List<Long> hashes = keys.stream().map(hasher::hash).toList();
         hashes.forEach(misses::forget);
         boolean confirmable = source.canConfirm()
                 && keys.size() <= Confirmer.MOST_KEYS
                 && keys.stream().allMatch(source::canLookFor);
         if (!keys.isEmpty()) {
-            audit.report(new Finding(finder, List.copyOf(keys), hashes, scheduler.now()), confirmable);
+            audit.report(new Finding(finder, method, List.copyOf(keys), hashes, scheduler.now()), confirmable);
         }
     }
 
@@ -30,7 +31,7 @@ record Findings(
     void confirmed(Object key, boolean careful) {
         long hash = hasher.hash(key);
         if (careful) {
-            report(Finding.Finder.CAREFUL_CONFIRMATION, List.of(key));
+            report(Finding.Finder.CAREFUL_CONFIRMATION, null, List.of(key));
         } else if (hash != CANNOT_TELL) {
             filter.addCommitted(hash);
         }

@@ -6,7 +6,7 @@ import dev.bloomguard.BloomGuard;
 import dev.bloomguard.GuardMode;
 import dev.bloomguard.GuardStatus;
 import dev.bloomguard.internal.Diagnosis;
-import dev.bloomguard.internal.GuardAccess;
+import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.internal.KeyChecks;
 import dev.bloomguard.internal.KeyWrites;
 import dev.bloomguard.internal.MissTracking;
@@ -22,7 +22,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Puts the parts of a guard together, each from those before it, and hands every call to the part whose job it is. */
-final class Guard implements BloomGuard, GuardAccess {
+final class Guard implements BloomGuard, GuardParts {
 
     private static final long SHORTEST_UPKEEP_INTERVAL = MILLISECONDS.toNanos(10);
 
@@ -38,8 +38,6 @@ final class Guard implements BloomGuard, GuardAccess {
     private final UnseenRows unseenRows;
     private final Carefulness carefulness;
     private final Modes modes;
-    private final Audit audit;
-    private final MissMemories memories = new MissMemories();
     private final Outdating outdating;
     private final Rebuild rebuild;
     private final Lookups lookups;
@@ -56,6 +54,7 @@ final class Guard implements BloomGuard, GuardAccess {
         doubts = new Doubts(settings, state);
         schedule = new ScanSchedule(settings, scheduler);
         ScanOutcomes outcomes = new ScanOutcomes(settings, scheduler, doubts, schedule, counters);
+        MissMemories memories = new MissMemories();
         LiveFilter filter = new LiveFilter(settings, scheduler, state, doubts, schedule, memories);
         hasher = new KeyHasher(settings, scheduler, doubts, filter);
         misses = new TrackedMisses(scheduler, state, filter, memories);
@@ -65,7 +64,7 @@ final class Guard implements BloomGuard, GuardAccess {
         SourceQueries source = new SourceQueries(settings.source(), counters);
         ConfirmationPause pause = new ConfirmationPause(settings.name(), scheduler);
         confirmer = new Confirmer(settings, scheduler, hasher, source, pause);
-        Confirmations confirmations = new Confirmations(settings.callers(), source, confirmer);
+        Confirmations confirmations = new Confirmations(settings.callers(), scheduler, source, confirmer, counters);
         unseenRows = new UnseenRows(settings, scheduler, doubts, confirmer);
         carefulness = new Carefulness(settings, scheduler, state, schedule);
         modes = new Modes(mode, state, unseenRows);
@@ -80,7 +79,8 @@ final class Guard implements BloomGuard, GuardAccess {
         // The audit.
         Catches catches = new Catches(settings, scheduler, unseenRows, carefulness, schedule, announcer);
         Explanations explanations = new Explanations(settings, state, writes, voucher, catchUp);
-        audit = new Audit(scheduler, state, doubts, filter, explanations, unseenRows, catches, counters);
+        WrongRejections wrong = new WrongRejections(settings, scheduler, counters);
+ Audit audit = new Audit(scheduler, state, doubts, filter, explanations, unseenRows, catches, wrong);
         Findings findings = new Findings(scheduler, hasher, source, filter, memories, audit);
         Recheck recheck = new Recheck(settings, scheduler, hasher, source, confirmer, findings);
         AuditSampler sampler = new AuditSampler(settings, scheduler, source);
@@ -190,30 +190,6 @@ final class Guard implements BloomGuard, GuardAccess {
     @Override
     public Diagnosis diagnosis() {
         return diagnosis;
-    }
-
-    @Override
-    public long hash(@Nullable Object key) {
-        return hasher.hash(key);
-    }
-
-    @Override
-    public Verdict check(long hash, BooleanSupplier mayWait, @Nullable BooleanSupplier rememberedMiss) {
-        return lookups.check(null, hash, mayWait, rememberedMiss);
-    }
-
-    @Override
-    public void found(long... hashes) {
-        audit.report(
-                new Finding(
-                        Finding.Finder.METHOD,
-                        List.of(),
-                        java.util.Arrays.stream(hashes)
-                                .peek(memories::forget)
-                                .boxed()
-                                .toList(),
-                        scheduler.now()),
-                false);
     }
 
     @Override

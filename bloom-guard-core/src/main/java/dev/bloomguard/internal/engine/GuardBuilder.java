@@ -8,6 +8,7 @@ import dev.bloomguard.filter.internal.Layers;
 import dev.bloomguard.filter.internal.Layout;
 import dev.bloomguard.internal.Callers;
 import dev.bloomguard.internal.Defaults;
+import dev.bloomguard.internal.WrongRejectionListener;
 import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.internal.runtime.Scheduler;
 import dev.bloomguard.key.KeyFormat;
@@ -39,6 +40,7 @@ public final class GuardBuilder implements BloomGuard.Builder {
     private Sharing sharing = (learner, scheduler) -> NoSharing.MEMBERSHIP;
     private boolean scans = true;
     private Callers callers = Callers.UNKNOWN;
+    private WrongRejectionListener listener = (guard, method, keys) -> {};
     private Supplier<Scheduler> schedulers = GuardRuntime.ofProcess()::newScheduler;
 
     public GuardBuilder(String name) {
@@ -124,6 +126,11 @@ public final class GuardBuilder implements BloomGuard.Builder {
         return this;
     }
 
+    public GuardBuilder onWrongRejection(WrongRejectionListener listener) {
+        this.listener = listener;
+        return this;
+    }
+
     /** Where the guard gets its clock and threads, such as {@code runtime::newScheduler}. */
     public GuardBuilder schedulers(Supplier<Scheduler> schedulers) {
         this.schedulers = schedulers;
@@ -171,7 +178,8 @@ public final class GuardBuilder implements BloomGuard.Builder {
                 confirmEvery.toNanos(),
                 auditOneIn,
                 auditsPerSecond,
-                callers);
+                callers,
+listener);
     }
 
     private static long nanos(Duration duration, String what) {

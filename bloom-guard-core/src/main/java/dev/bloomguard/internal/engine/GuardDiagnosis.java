@@ -4,8 +4,10 @@ import dev.bloomguard.GuardMode;
 import dev.bloomguard.GuardStatus;
 import dev.bloomguard.internal.Diagnosis;
 import dev.bloomguard.internal.OpenCause;
+import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A guard's status, and the answers to an operator's questions. */
@@ -84,5 +86,25 @@ record GuardDiagnosis(
     @Override
     public long statements() {
         return counters.statements.sum();
+    }
+
+    @Override
+    public long askedKeys() {
+        return counters.askedKeys.sum();
+    }
+
+    @Override
+    public long confirmationWaits() {
+        return counters.confirmationWaits.sum();
+    }
+
+    @Override
+    public Duration confirmationWaitTime() {
+        return Duration.ofNanos(counters.confirmationWaitTime.sum());
+    }
+
+    @Override
+    public Optional<Duration> filterAge() {
+        return scans.filterAge();
     }
 }

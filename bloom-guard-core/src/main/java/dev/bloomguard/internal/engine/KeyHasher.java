@@ -57,6 +57,15 @@ final class KeyHasher {
         }
     }
 
+    /** For the key of a row, which the filter will lack if the format cannot interpret it. */
+    long hashOfRow(Object key) {
+        long hash = hash(key);
+        if (hash == CANNOT_TELL) {
+            filter.noteUninterpretable(key);
+        }
+        return hash;
+    }
+
     long hashLong(long key) {
         KeyFormat current = format;
         try {
@@ -121,7 +130,7 @@ final class KeyHasher {
     private synchronized void adopt(KeyFormat named) {
         if (format == null) {
             format = named;
-            filter.addAll(earlyKeys.stream().mapToLong(this::hash).toArray());
+            filter.addAll(earlyKeys.stream().mapToLong(this::hashOfRow).toArray());
             earlyKeys.clear();
         } else if (!formatId().equals(named.id())) {
             // Recent keys, open transactions and other instances all hold hashes of the old format.

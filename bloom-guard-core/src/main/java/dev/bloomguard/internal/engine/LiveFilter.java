@@ -42,6 +42,7 @@ final class LiveFilter {
     private final ScanSchedule schedule;
     private final MissMemories misses;
     private final AtomicLong arrivals = new AtomicLong();
+    private volatile String culprit = "";
 
     private final ReentrantLock lock = new ReentrantLock();
 
@@ -70,6 +71,11 @@ final class LiveFilter {
 
     static Layers emptyHint(Settings settings) {
         return new Layers(FIRST_HINTS, settings.errorRate());
+    }
+
+    /** Names the class of a key that the format cannot interpret, for the reason of the doubt that follows. */
+    void noteUninterpretable(Object key) {
+        culprit = " (the last such key was a " + key.getClass().getName() + ")";
     }
 
     /** Learns a key whose row may not be committed yet. */
@@ -127,7 +133,7 @@ final class LiveFilter {
             next.addWritten(hash);
         }
         if (hash == CANNOT_TELL) {
-            missKey(UNKNOWN_WRITTEN);
+            missKey(UNKNOWN_WRITTEN + culprit);
         } else if (!cannotGrow) {
             putInServingFilter(hash);
         }
@@ -192,15 +198,16 @@ final class LiveFilter {
             Layers complete = filter.flush();
             boolean lacksKeys = filter.storedKeyIsUnknown() || filter.writtenKeyIsMissing();
             if (filter.storedKeyIsUnknown()) {
-                doubts.raiseAndWarn(Doubt.MISSED_KEY, UNKNOWN_STORED);
+                doubts.raiseAndWarn(Doubt.MISSED_KEY, UNKNOWN_STORED + culprit);
             } else if (lacksKeys && settings.filterMayReject()) {
-                doubts.raise(Doubt.MISSED_KEY, UNKNOWN_WRITTEN);
+                doubts.raise(Doubt.MISSED_KEY, UNKNOWN_WRITTEN + culprit);
                 schedule.requestForMissedKey();
             }
             misses.forgetAll();
             state.change(it -> it.withScannedFilter(complete, generation));
             if (!lacksKeys) {
                 doubts.clear(Doubt.MISSED_KEY);
+ culprit = "";
             }
             next = null;
             swappedAt = scheduler.now();

@@ -161,7 +161,7 @@ final class Lookups implements KeyChecks {
     }
 
     @Override
-    public void auditFound(List<Object> keys) {
-        findings.report(Finding.Finder.METHOD, keys);
+    public void auditFound(String method, List<Object> keys) {
+        findings.report(Finding.Finder.METHOD, method, keys);
     }
 }

@@ -91,7 +91,7 @@ final class Recheck {
                 restIfSlow(scheduler.now() - start);
                 IntStream.range(0, answers.length)
                         .filter(i -> answers[i] == Presence.PRESENT)
-                        .forEach(i -> findings.report(Finding.Finder.RECHECK, List.of(keys.get(i))));
+                        .forEach(i -> findings.report(Finding.Finder.RECHECK, null, List.of(keys.get(i))));
             });
         }
     }

@@ -10,7 +10,9 @@ import dev.bloomguard.internal.source.MissingRowsException;
 import dev.bloomguard.internal.source.UnknownComparisonException;
 import dev.bloomguard.key.KeyFormat;
 import java.lang.System.Logger.Level;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +30,7 @@ final class ScanOutcomes {
     private final Counters counters;
     private final GuardLog log;
     private volatile @Nullable String failure;
+    private volatile @Nullable Long completedAt;
 
     // Only the scan uses these, and a guard runs one at a time.
     private long retryDelay;
@@ -50,6 +53,10 @@ final class ScanOutcomes {
         return failure;
     }
 
+    Optional<Duration> filterAge() {
+        return Optional.ofNullable(completedAt).map(time -> Duration.ofNanos(scheduler.now() - time));
+    }
+
     /** How long it took to get the last filter. */
     long lastDuration() {
         return lastDuration;
@@ -69,6 +76,7 @@ final class ScanOutcomes {
 
     private void completed(String event, Layers filter, long began, OptionalLong sharedTime) {
         lastDuration = scheduler.now() - began;
+        completedAt = scheduler.now();
         failure = null;
         retryDelay = 0;
         List.of(Doubt.WARMING_UP, Doubt.UNKNOWN_COMPARISON, Doubt.SOURCE_MISSES_ROWS)

@@ -104,7 +104,7 @@ final class Scanner {
         private void take(@Nullable Object key) {
             keysRead.setOpaque(keysRead.getPlain() + 1);
             if (key != null) {
-                long hash = hasher.hash(key);
+                long hash = hasher.hashOfRow(key);
                 for (ScanWatcher.Watch watch : watches) {
                     watch.see(hash);
                 }

@@ -3,6 +3,7 @@ package dev.bloomguard.internal.engine;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.KeySource;
 import dev.bloomguard.internal.Callers;
+import dev.bloomguard.internal.WrongRejectionListener;
 import dev.bloomguard.key.KeyFormat;
 import org.jspecify.annotations.Nullable;
 
@@ -27,4 +28,5 @@ record Settings(
         long confirmEvery,
         int auditOneIn,
         int auditsPerSecond,
-        Callers callers) {}
+        Callers callers,
+ WrongRejectionListener listener) {}

@@ -105,7 +105,7 @@ final class Writes implements KeyWrites, ScanWatcher {
         if (!hasher.knowsFormat() && hasher.holdBack(key)) {
             return CANNOT_TELL;
         }
-        long hash = hasher.hash(key);
+        long hash = hasher.hashOfRow(key);
         filter.add(hash, scheduler.now());
         return hash;
     }

@@ -157,6 +157,18 @@ class AuditTest {
     }
 
     @Test
+    void listenerHearsOfAWrongRejectionWithItsMethodAndKey() {
+        List<Object> heard = new ArrayList<>();
+        ManualGuard users = ManualGuard.warm(builder -> builder.mode(GuardMode.SHADOW)
+                .onWrongRejection((guard, method, keys) -> heard.addAll(List.of(guard, method, keys))));
+
+        found(users, 700);
+        users.time.runDue();
+
+        assertThat(heard).containsExactly("users", "Users.find", List.of(700));
+    }
+
+    @Test
     void missIsNotRememberedAroundAnAddOrASwap() {
         ManualGuard users = ManualGuard.warm();
         users.guard.add(700);
@@ -186,7 +198,7 @@ class AuditTest {
     }
 
     private static void found(ManualGuard users, int key) {
-        users.guard.checks().auditFound(List.of(key));
+        users.guard.checks().auditFound("Users.find", List.of(key));
     }
 
     private static long audited(ManualGuard users) {

@@ -84,7 +84,7 @@ class EarnedTrustTest {
         ManualGuard users = warm();
 
         try (Write write = users.guard.writes().begin()) {
-            users.guard.checks().auditFound(List.of(700L));
+            users.guard.checks().auditFound("Users.find", List.of(700L));
             users.time.runDue();
             write.add(700L);
         }
@@ -146,7 +146,7 @@ class EarnedTrustTest {
     void rowThatOnlyTheMethodSeesStopsConfirmationsUntilTheSourceSeesItToo() {
         ManualGuard users = new ManualGuard(builder -> builder.keys(table).sharing(Sharing.database()));
 
-        users.guard.checks().auditFound(List.of(700L));
+        users.guard.checks().auditFound("Users.find", List.of(700L));
         assertThat(users.lookUp(701L)).isEqualTo(OPEN);
         users.time.advance(ofMinutes(10));
         assertThat(users.lookUp(701L)).isEqualTo(OPEN);
@@ -164,7 +164,7 @@ class EarnedTrustTest {
         redis.trouble = "Redis does not answer";
         table.rows.add(700L);
 
-        users.guard.checks().auditFound(List.of(700L));
+        users.guard.checks().auditFound("Users.find", List.of(700L));
         users.time.runDue();
 
         assertThat(users.lookUp(701L)).isEqualTo(REJECT);

@@ -121,7 +121,7 @@ class HandOverSimulationTest {
         fleet.importRows(700L);
         fleet.time.advance(ofMillis(300));
 
-        ((GuardParts) caught).checks().auditFound(List.of(700L));
+        ((GuardParts) caught).checks().auditFound("Users.find", List.of(700L));
         fleet.time.advance(ofSeconds(20));
 
         assertThat(caught.status().scans()).isEqualTo(1);
