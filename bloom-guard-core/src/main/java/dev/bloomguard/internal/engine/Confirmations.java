@@ -35,8 +35,8 @@ final class Confirmations {
     private final Counters counters;
 
     Confirmations(Callers callers, Scheduler scheduler, SourceQueries source, Confirmer confirmer, Counters counters) {
- this.scheduler = scheduler;
- this.counters = counters;
+        this.scheduler = scheduler;
+        this.counters = counters;
         this.callers = callers;
         this.source = source;
         this.confirmer = confirmer;
@@ -68,7 +68,7 @@ final class Confirmations {
                 .filter(i -> source.canLookFor(keys.get(i)))
                 .toArray();
         long began = scheduler.now();
- List<CompletableFuture<Void>> parts = new ArrayList<>();
+        List<CompletableFuture<Void>> parts = new ArrayList<>();
         for (int from = 0; from < askable.length; from += Confirmer.MOST_KEYS) {
             int[] part = Arrays.copyOfRange(askable, from, Math.min(askable.length, from + Confirmer.MOST_KEYS));
             parts.add(confirmer
@@ -80,11 +80,13 @@ final class Confirmations {
                     }));
         }
         CompletableFuture<Void> all = CompletableFuture.allOf(parts.toArray(CompletableFuture[]::new));
-        return all.isDone() ? CompletableFuture.completedFuture(answers) : all.thenApply(done -> {
-            counters.confirmationWaits.increment();
-            counters.confirmationWaitTime.add(scheduler.now() - began);
-            return answers;
-        });
+        return all.isDone()
+                ? CompletableFuture.completedFuture(answers)
+                : all.thenApply(done -> {
+                    counters.confirmationWaits.increment();
+                    counters.confirmationWaitTime.add(scheduler.now() - began);
+                    return answers;
+                });
     }
 
     private boolean isInTransaction() {

@@ -31,7 +31,7 @@ final class Finding {
     Finding(Finder finder, @Nullable String method, List<Object> keys, List<Long> hashes, long at) {
         this.finder = finder;
         this.method = method;
- this.keys = keys;
+        this.keys = keys;
         this.hashes = hashes;
         this.at = at;
     }

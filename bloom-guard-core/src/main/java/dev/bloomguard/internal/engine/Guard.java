@@ -10,7 +10,6 @@ import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.internal.KeyChecks;
 import dev.bloomguard.internal.KeyWrites;
 import dev.bloomguard.internal.MissTracking;
-import dev.bloomguard.internal.Verdict;
 import dev.bloomguard.internal.runtime.Scheduler;
 import dev.bloomguard.sharing.Sharing;
 import dev.bloomguard.sharing.internal.Announcer;
@@ -18,7 +17,6 @@ import dev.bloomguard.sharing.internal.Membership;
 import dev.bloomguard.sharing.internal.Voucher;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Puts the parts of a guard together, each from those before it, and hands every call to the part whose job it is. */
@@ -80,7 +78,7 @@ final class Guard implements BloomGuard, GuardParts {
         Catches catches = new Catches(settings, scheduler, unseenRows, carefulness, schedule, announcer);
         Explanations explanations = new Explanations(settings, state, writes, voucher, catchUp);
         WrongRejections wrong = new WrongRejections(settings, scheduler, counters);
- Audit audit = new Audit(scheduler, state, doubts, filter, explanations, unseenRows, catches, wrong);
+        Audit audit = new Audit(scheduler, state, doubts, filter, explanations, unseenRows, catches, wrong);
         Findings findings = new Findings(scheduler, hasher, source, filter, memories, audit);
         Recheck recheck = new Recheck(settings, scheduler, hasher, source, confirmer, findings);
         AuditSampler sampler = new AuditSampler(settings, scheduler, source);

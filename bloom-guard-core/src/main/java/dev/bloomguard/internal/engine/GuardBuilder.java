@@ -179,7 +179,7 @@ public final class GuardBuilder implements BloomGuard.Builder {
                 auditOneIn,
                 auditsPerSecond,
                 callers,
-listener);
+                listener);
     }
 
     private static long nanos(Duration duration, String what) {

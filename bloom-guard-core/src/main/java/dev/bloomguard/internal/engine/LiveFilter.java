@@ -207,7 +207,7 @@ final class LiveFilter {
             state.change(it -> it.withScannedFilter(complete, generation));
             if (!lacksKeys) {
                 doubts.clear(Doubt.MISSED_KEY);
- culprit = "";
+                culprit = "";
             }
             next = null;
             swappedAt = scheduler.now();

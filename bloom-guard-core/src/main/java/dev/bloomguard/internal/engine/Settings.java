@@ -29,4 +29,4 @@ record Settings(
         int auditOneIn,
         int auditsPerSecond,
         Callers callers,
- WrongRejectionListener listener) {}
+        WrongRejectionListener listener) {}

@@ -105,7 +105,7 @@ final class SourceQueries {
 
     private Presence[] ask(List<Object> keys) throws Exception {
         counters.statements.increment();
- counters.askedKeys.add(keys.size());
+        counters.askedKeys.add(keys.size());
         List<Object> asked = List.copyOf(keys);
         Presence[] answers = source instanceof ConfirmingSource own
                 ? own.lookFor(asked)

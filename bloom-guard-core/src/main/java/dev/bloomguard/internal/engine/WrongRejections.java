@@ -32,7 +32,8 @@ final class WrongRejections {
             new GuardLog(settings.name())
                     .write(
                             Level.WARNING,
-                            "lacked the key of a row that exists, which was found by " + finder + ". Something writes around"
+                            "lacked the key of a row that exists, which was found by " + finder
+                                    + ". Something writes around"
                                     + " the guard, or its source does not see every row. This is logged once a minute");
         }
         scheduler.run(Lane.BACKGROUND, () -> settings.listener().found(settings.name(), finding.method, finding.keys));

@@ -187,7 +187,9 @@ class RebuildTest {
         users.table.add("secret-name");
         users.rebuild();
         assertThat(users.guard.mightExist(700)).isTrue();
-        assertThat(users.guard.status().reason()).contains("cannot interpret", "java.lang.String").doesNotContain("secret-name");
+        assertThat(users.guard.status().reason())
+                .contains("cannot interpret", "java.lang.String")
+                .doesNotContain("secret-name");
 
         users.table.remove("secret-name");
         users.rebuild();

@@ -40,7 +40,8 @@ public final class SwappedFilter {
                 0,
                 0,
                 0,
-                Callers.UNKNOWN);
+                Callers.UNKNOWN,
+                (guard, method, keys) -> {});
         scheduler = new ClockOnly(clock);
         state = new CurrentState(State.initial(LiveFilter.emptyHint(settings), GuardMode.ENFORCE));
         filter = new LiveFilter(
