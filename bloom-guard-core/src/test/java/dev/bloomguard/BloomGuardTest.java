@@ -41,7 +41,7 @@ class BloomGuardTest {
             warmUp.join();
             assertThat(guard.mightExist(900_000)).isTrue();
             assertThat(guard.status().rejecting()).isTrue();
-            assertThat(guard.status().bytes()).isLessThanOrEqualTo(3_000_000);
+            assertThat(guard.status().bytes()).isLessThanOrEqualTo(2_200_000);
         }
     }
 

@@ -7,8 +7,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.benchmarks.report.Table;
-import dev.bloomguard.filter.internal.Layers;
 import dev.bloomguard.internal.Defaults;
+import dev.bloomguard.internal.engine.FilterSize;
 import dev.bloomguard.internal.engine.GuardBuilder;
 import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.key.KeyFormat;
@@ -131,7 +131,7 @@ public final class HandOverReport {
     }
 
     private void hugeFilter(RedisServer redis) {
-        long filterMib = Layers.layout(HUGE + HUGE / 4, Defaults.ERROR_RATE, 0).bytes() >> 20;
+        long filterMib = FilterSize.layoutFor(HUGE, Defaults.ERROR_RATE).bytes() >> 20;
         List<String> heap = List.of("-XX:+UseG1GC", "-Xmx" + filterMib * 5 / 2 + "m");
         try (ChildJvm one = ChildJvm.start(HugeInstance.class, heap, redis.address());
                 ChildJvm other = ChildJvm.start(HugeInstance.class, heap, redis.address())) {

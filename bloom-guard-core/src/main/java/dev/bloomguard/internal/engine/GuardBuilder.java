@@ -4,7 +4,6 @@ import dev.bloomguard.BloomGuard;
 import dev.bloomguard.GuardMode;
 import dev.bloomguard.KeySource;
 import dev.bloomguard.QueryableKeySource;
-import dev.bloomguard.filter.internal.Layers;
 import dev.bloomguard.filter.internal.Layout;
 import dev.bloomguard.internal.Callers;
 import dev.bloomguard.internal.Defaults;
@@ -152,7 +151,7 @@ public final class GuardBuilder implements BloomGuard.Builder {
         }
         require(!name.isBlank(), "The name must not be blank.");
         Layout.check(expectedKeys, errorRate);
-        Layers.layout(NextFilter.capacityFor(expectedKeys, 0), errorRate, 0).checkFitsHeap();
+        FilterSize.layoutFor(expectedKeys, errorRate).checkFitsHeap();
         require(auditOneIn >= 0, "The audit's one-in must be positive, or 0 for no audit.");
         require(auditOneIn == 0 || auditsPerSecond > 0, "The audit's max-per-second must be at least 1.");
         boolean filterMayReject = !sharing.equals(Sharing.database());

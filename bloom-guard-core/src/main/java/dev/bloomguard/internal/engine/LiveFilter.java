@@ -32,7 +32,6 @@ final class LiveFilter {
     private static final long MOST_HINTS = 4_000_000;
 
     private static final long FIRST_HINTS = 1_024;
-    private static final double NEARLY_FULL = 0.95;
     private static final int SLICES_PER_OVERLAP = 64;
 
     private final Settings settings;
@@ -156,8 +155,7 @@ final class LiveFilter {
             if (filter.keys() >= Math.max(MOST_HINTS, settings.expectedKeys())) {
                 state.change(it -> it.withHintFilter(emptyHint(settings)));
             }
-        } else if (!growthIsReported && filter.keys() > NEARLY_FULL * filter.firstCapacity()) {
-            // A rebuild just ahead of growth saves the extra layer, and one after it folds the layers.
+        } else if (!growthIsReported && FilterSize.isNearlyFull(filter)) {
             growthIsReported = true;
             schedule.requestForGrowth();
         }

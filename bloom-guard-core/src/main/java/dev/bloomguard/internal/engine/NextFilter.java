@@ -77,11 +77,6 @@ final class NextFilter {
         }
     }
 
-    /** Leaves room for a quarter more keys, within three bytes a key at the default rate. */
-    static long capacityFor(long expectedKeys, long foundKeys) {
-        return (long) (1.25 * Math.max(expectedKeys, foundKeys) + 1024);
-    }
-
     void addStored(long hash) {
         synchronized (storedLock) {
             storedKeyIsUnknown |= hash == CANNOT_TELL;
@@ -176,7 +171,7 @@ final class NextFilter {
     private synchronized Layers filterFor(long estimatedKeys) {
         Layers target = filter;
         if (target == null) {
-            target = new Layers(capacityFor(settings.expectedKeys(), estimatedKeys), settings.errorRate());
+            target = FilterSize.newFilter(Math.max(settings.expectedKeys(), estimatedKeys), settings.errorRate());
             filter = target;
         }
         return target;

@@ -86,10 +86,9 @@ final class ScanOutcomes {
     }
 
     private void planNext(Layers filter, OptionalLong sharedTime) {
-        long needed = NextFilter.capacityFor(settings.expectedKeys(), filter.keys());
         // If the estimate was off, a second scan gets the size right. There is no third, or a source whose size swings
         // would be scanned without end.
-        refitting = !refitting && (filter.hasGrown() || filter.capacity() > needed + needed / 8);
+        refitting = !refitting && FilterSize.fitsBadly(filter, settings.expectedKeys());
         if (refitting) {
             schedule.request(0);
         } else if (settings.rebuildEvery() > 0) {

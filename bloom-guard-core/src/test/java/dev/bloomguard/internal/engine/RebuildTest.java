@@ -159,6 +159,15 @@ class RebuildTest {
     }
 
     @Test
+    void largeFilterThatOutgrowsItsRoomKeepsTheErrorRate() {
+        ManualGuard users = ManualGuard.warm(builder -> builder.errorRate(0.001).expectedKeys(100_000));
+
+        LongStream.range(100, 800_000).forEach(users.guard::add);
+
+        assertThat(users.guard.status().errorRate()).isBetween(0.0005, 0.001);
+    }
+
+    @Test
     void largeSourceOfUnknownSizeEndsWithinThreeBytesAKey() {
         int keys = 1_500_000;
         ManualGuard users = ManualGuard.warm(builder ->
