@@ -6,6 +6,7 @@ import dev.bloomguard.benchmarks.guard.HandOverReport;
 import dev.bloomguard.benchmarks.guard.ProxyReport;
 import dev.bloomguard.benchmarks.guard.SharingReport;
 import dev.bloomguard.benchmarks.guard.WarmUpReport;
+import dev.bloomguard.benchmarks.jpa.JpaWritesReport;
 import dev.bloomguard.benchmarks.memory.MemoryReport;
 import dev.bloomguard.benchmarks.report.Chart;
 import java.io.IOException;
@@ -31,6 +32,7 @@ final class Benchmarks {
         sections.put("memory", () -> new MemoryReport(chart).run());
         sections.put("proxy", () -> ProxyReport.run(chart));
         sections.put("sharing", SharingReport::run);
+        sections.put("jpa-writes", JpaWritesReport::run);
         sections.put("bitmap", () -> new RedissonComparison().run());
         sections.put("warm-up", WarmUpReport::run);
         sections.put("hand-over", HandOverReport::run);

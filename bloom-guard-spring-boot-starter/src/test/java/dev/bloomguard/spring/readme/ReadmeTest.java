@@ -16,6 +16,7 @@ import jakarta.persistence.Id;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -28,6 +29,9 @@ import org.redisson.config.Config;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Import;
 import org.springframework.data.jpa.repository.JpaRepository;
@@ -54,6 +58,20 @@ class ReadmeTest {
         Optional<Product> findBySku(String sku);
     }
 
+    static class Catalogue {
+        private final Products products;
+
+        Catalogue(Products products) {
+            this.products = products;
+        }
+
+        @Cacheable("products")
+        @BloomGuarded(entity = Product.class, attribute = "sku")
+        public Optional<Long> idOf(String sku) {
+            return products.findBySku(sku).map(product -> product.id);
+        }
+    }
+
     static class Users {
         private final JdbcClient jdbc;
 
@@ -77,7 +95,8 @@ class ReadmeTest {
 
     @EnableAutoConfiguration
     @EnableJpaRepositories(considerNestedRepositories = true)
-    @Import(Users.class)
+    @EnableCaching
+    @Import({Catalogue.class, Users.class})
     static class Application {}
 
     @Test
@@ -94,6 +113,7 @@ class ReadmeTest {
                         "--spring.datasource.url=" + database.url(),
                         "--spring.datasource.username=" + database.user(),
                         "--spring.datasource.password=" + database.password(),
+                        "--spring.cache.type=simple",
                         "--spring.jpa.hibernate.ddl-auto=update",
                         "--bloom-guard.defaults.audit.one-in=0")) {
             Products products = context.getBean(Products.class);
@@ -101,13 +121,19 @@ class ReadmeTest {
             assertThat(products.findBySku("A-1")).isPresent();
             assertThat(products.findBySku("A-2")).isEmpty();
 
+            Catalogue catalogue = context.getBean(Catalogue.class);
+            assertThat(catalogue.idOf("A-1")).isPresent();
+            assertThat(catalogue.idOf("A-3")).isEmpty();
+            assertThat(context.getBean(CacheManager.class).getCache("products").get("A-3"))
+                    .isNull();
+
             Users users = context.getBean(Users.class);
             users.register(1, "first");
             assertThat(users.findName(1)).hasValue("first");
             assertThat(users.findName(2)).isEmpty();
 
             BloomGuards guards = context.getBean(BloomGuards.class);
-            assertThat(guards.get("product-sku").status().rejected()).isEqualTo(1);
+            assertThat(guards.get("product-sku").status().confirmed()).isEqualTo(2);
             assertThat(guards.get("users").status().rejected()).isEqualTo(1);
         }
     }
@@ -117,7 +143,8 @@ class ReadmeTest {
         BloomFilter seen = BloomFilter.scalable(10_000, 0.001);
         boolean isNew = seen.add("https://example.com/");
         boolean maybe = seen.mightContain("https://example.com/");
-        assertThat(List.of(isNew, maybe)).containsOnly(true);
+        BloomFilter lastHour = BloomFilter.expiring(1_000_000, 0.001, Duration.ofHours(1));
+        assertThat(List.of(isNew, maybe, lastHour.add("https://example.com/"))).containsOnly(true);
     }
 
     @Test
