@@ -12,6 +12,7 @@ import java.sql.Connection;
 import java.util.List;
 import org.hibernate.annotations.Generated;
 import org.hibernate.annotations.Immutable;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.springframework.data.repository.Repository;
@@ -56,6 +57,19 @@ class JpaCatalogTest {
         String address;
     }
 
+    @Entity(name = "Visit")
+    static class Visit {
+        @Id
+        Long id = 1L;
+
+        String email = "First";
+    }
+
+    interface Visits extends Repository<Visit, Long> {
+        @BloomGuarded
+        boolean existsByEmail(String key);
+    }
+
     interface Accounts extends Repository<Account, Long> {
         @BloomGuarded
         boolean existsByEmail(String key);
@@ -93,20 +107,22 @@ class JpaCatalogTest {
         }
     }
 
-    private static final String ACCOUNT = "create table account (id bigint primary key, email varchar(50),"
-            + " nick varchar(50), brief varchar(%d), origin varchar(50) default 'web',"
+    private static final String ACCOUNT = "create table account (id bigint primary key, email varchar(50) unique,"
+            + " nick varchar(50), brief varchar(%d), origin varchar(50) default (lower('WEB')),"
             + " login varchar(50) generated always as (lower(email)) %s,"
             + " shout varchar(50) generated always as (upper(email)) %2$s)";
 
     @ParameterizedTest
-    @EnumSource(names = {"H2", "POSTGRESQL", "MARIADB"})
+    @EnumSource
     void keysThatTheDatabaseMakesAreFound(Server server) {
         Database database = server.newDatabase();
         JdbcTemplate console =
                 new JdbcTemplate(new DriverManagerDataSource(database.url(), database.user(), database.password()));
-        console.execute(ACCOUNT.formatted(server == Server.MARIADB ? 3 : 50, server == Server.H2 ? "" : "stored"));
+        console.execute(ACCOUNT.formatted(isLenient(server) ? 3 : 50, server == Server.H2 ? "" : "stored"));
         console.execute("create view listing as select id from account");
         console.execute("create table history (address varchar(50) primary key)");
+        console.execute("create table visit (id bigint primary key, email varchar(50),"
+                + " foreign key (email) references account (email) on update cascade)");
         triggers(server).forEach(console::execute);
 
         try (JpaApp app = JpaApp.start(
@@ -114,15 +130,16 @@ class JpaCatalogTest {
                 JpaApp.nestedIn(JpaCatalogTest.class),
                 "spring.jpa.hibernate.ddl-auto=none",
                 "spring.datasource.hikari.connection-init-sql="
-                        + (server == Server.MARIADB ? "set sql_mode = ''" : "select 1"))) {
+                        + (isLenient(server) ? "set sql_mode = ''" : "select 1"))) {
             Accounts accounts = app.bean(Accounts.class);
-            app.persist(new Account());
+            app.persist(new Account(), new Visit());
             app.inTransaction(entities -> entities.find(Account.class, 1L).email = "Second");
 
             assertThat(accounts.existsByLogin("second")).isTrue();
+            assertThat(app.bean(Visits.class).existsByEmail("Second")).isTrue();
             assertThat(accounts.existsByShout("SECOND")).isTrue();
             assertThat(accounts.existsByOrigin("web")).isTrue();
-            assertThat(accounts.existsByBrief(server == Server.MARIADB ? "abc" : "abcdef"))
+            assertThat(accounts.existsByBrief(isLenient(server) ? "abc" : "abcdef"))
                     .isTrue();
             assertThat(app.bean(Listings.class).existsById(1L)).isTrue();
             if (server == Server.H2) {
@@ -144,6 +161,30 @@ class JpaCatalogTest {
                     entities.createQuery("update Account set email = 'Third'").executeUpdate());
             assertThat(accounts.existsByShout("THIRD")).isTrue();
         }
+    }
+
+    @Test
+    void aCatalogThatCannotBeReadDoesNotStopTheGuard() {
+        Database database = Server.POSTGRESQL.newDatabase();
+        JdbcTemplate console =
+                new JdbcTemplate(new DriverManagerDataSource(database.url(), database.user(), database.password()));
+        // This table hides the catalog's own, and lacks its columns.
+        console.execute("create table public.pg_trigger (other int)");
+
+        try (JpaApp app = JpaApp.start(
+                database,
+                List.of(Visit.class, Visits.class),
+                "spring.datasource.hikari.connection-init-sql=set search_path = public, pg_catalog")) {
+            app.persist(new Visit());
+
+            assertThat(app.bean(Visits.class).existsByEmail("First")).isTrue();
+            assertThat(app.guard("visit-email").status().rejecting()).isTrue();
+        }
+    }
+
+    /** Whether the server can be told to cut off text that is too long for its column. */
+    private static boolean isLenient(Server server) {
+        return server == Server.MARIADB || server == Server.MYSQL;
     }
 
     /** They read the e-mail address too, which must not count against its guard. */

@@ -119,6 +119,22 @@ class JpaLearningTest {
         Long id = 7L;
     }
 
+    @Entity(name = "Offer")
+    static class Offer {
+        @Id
+        Long id = 1L;
+
+        @Column(updatable = false)
+        String code = "sale";
+
+        boolean active;
+    }
+
+    interface Offers extends JpaRepository<Offer, Long> {
+        @BloomGuarded(rememberMisses = "1h")
+        boolean existsByCodeAndActiveTrue(String code);
+    }
+
     @NoRepositoryBean
     interface ById<T, I> extends JpaRepository<T, I> {
         @Override
@@ -236,6 +252,19 @@ class JpaLearningTest {
         });
 
         assertThat(parts.findBySku("unseen")).isPresent();
+    }
+
+    @Test
+    void anUpdateThatCannotWriteTheKeyStillEndsARememberedMiss() {
+        Offers offers = app.bean(Offers.class);
+        // No miss is remembered for a key that has just been added, so a scan must bring this one.
+        app.sql().update("insert into offer (id, code, active) values (1, 'sale', false)");
+        app.guard("offer-code").rebuild().join();
+        app.awaitRejection(() -> offers.existsByCodeAndActiveTrue("sale"));
+
+        app.inTransaction(entities -> entities.find(Offer.class, 1L).active = true);
+
+        assertThat(offers.existsByCodeAndActiveTrue("sale")).isTrue();
     }
 
     @Test

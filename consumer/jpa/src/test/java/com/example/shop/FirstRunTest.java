@@ -1,5 +1,10 @@
 package com.example.shop;
 
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.sample.catalogue.Product;
+import dev.bloomguard.spring.BloomGuards;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bloomguard.testservers.Database;
@@ -21,6 +26,24 @@ class FirstRunTest {
 
             shop.assertRejects();
             shop.assertFinds("kettle");
+        }
+    }
+
+    @Test
+    void aBulkStatementIsNoticedAndAnEntitysOwnIsNot() {
+        try (Shop shop = new Shop(Shop.embedded().run("--bloom-guard.defaults.audit.one-in=0"));
+                EntityManager entities =
+                        shop.context().getBean(EntityManagerFactory.class).createEntityManager()) {
+            BloomGuard guard = shop.context().getBean(BloomGuards.class).get("product-sku");
+            shop.products().save(new Product("kettle"));
+            assertThat(guard.status().rejecting()).isTrue();
+
+            entities.getTransaction().begin();
+            entities.createQuery("update Product set sku = 'urn'").executeUpdate();
+            assertThat(guard.status().rejecting()).isFalse();
+            entities.getTransaction().commit();
+
+            shop.assertFinds("urn");
         }
     }
 

@@ -5,6 +5,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLTransientException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -14,15 +15,19 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.hibernate.type.SqlTypes;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Asks the database's catalog whether the database itself makes keys that Hibernate never sees: behind a view, in a
- * computed column, or in a trigger. The mapping cannot tell.
+ * computed column, through a foreign key or in a trigger. The mapping cannot tell.
  */
 final class CatalogCheck {
 
+    private static final Log LOG = LogFactory.getLog(CatalogCheck.class);
+    private static final int PING_SECONDS = 5;
     private static final Pattern NOT_A_TABLE = Pattern.compile("(?i).*(view|foreign).*");
 
     private final String guardName;
@@ -41,6 +46,20 @@ final class CatalogCheck {
 
     /** Returns the cause and the way out, or nothing if Hibernate's reports can be relied on. */
     Optional<String> findUnseenWriter(Connection connection) throws SQLException {
+        try {
+            return readCatalog(connection);
+        } catch (SQLException failure) {
+            if (failure instanceof SQLTransientException || !connection.isValid(PING_SECONDS)) {
+                throw failure;
+            }
+            // A proxy or a compatible server may have no such catalog, and would fail in the same way every time.
+            LOG.warn("Guard '" + guardName + "' cannot read the database's catalog (SQL state " + failure.getSQLState()
+                    + "), so it assumes that no view, computed column or trigger writes " + key + ".");
+            return Optional.empty();
+        }
+    }
+
+    private Optional<String> readCatalog(Connection connection) throws SQLException {
         Map<String, Integer> lengths = new HashMap<>();
         boolean allListed = true;
         for (String table : key.tables()) {
@@ -65,6 +84,7 @@ final class CatalogCheck {
             return table.name() + " is a " + table.type().toLowerCase(Locale.ROOT)
                     + ", whose rows are written in other tables";
         }
+        boolean mysql = connection.getMetaData().getDatabaseProductName().equals("MySQL");
         try (ResultSet column =
                 connection.getMetaData().getColumns(table.catalog(), table.schema(), table.name(), "%")) {
             while (column.next()) {
@@ -73,7 +93,7 @@ final class CatalogCheck {
                 String name = column.getString("COLUMN_NAME");
                 for (MappedColumn mapped : key.mappedColumns()) {
                     if (ours && mapped.name().equalsIgnoreCase(name)) {
-                        String cause = examine(column, mapped, lengths);
+                        String cause = examine(column, mapped, mysql, lengths);
                         if (cause != null) {
                             return cause;
                         }
@@ -82,11 +102,26 @@ final class CatalogCheck {
             }
         }
         String trigger = Triggers.writerOf(connection, table.name(), key.mappedColumns());
-        return trigger == null ? null : "the trigger " + trigger + " may write it";
+        return trigger != null ? "the trigger " + trigger + " may write it" : findCascade(connection, table);
     }
 
-    private static @Nullable String examine(ResultSet column, MappedColumn mapped, Map<String, Integer> lengths)
-            throws SQLException {
+    private @Nullable String findCascade(Connection connection, Listed table) throws SQLException {
+        try (ResultSet reference =
+                connection.getMetaData().getImportedKeys(table.catalog(), table.schema(), table.name())) {
+            while (reference.next()) {
+                String parent = reference.getString("PKTABLE_NAME");
+                String column = reference.getString("FKCOLUMN_NAME");
+                if (reference.getInt("UPDATE_RULE") == DatabaseMetaData.importedKeyCascade
+                        && keyTable.columns().contains(column.toLowerCase(Locale.ROOT))) {
+                    return "an update of " + parent + " cascades to " + column;
+                }
+            }
+        }
+        return null;
+    }
+
+    private static @Nullable String examine(
+            ResultSet column, MappedColumn mapped, boolean mysql, Map<String, Integer> lengths) throws SQLException {
         boolean text = SqlTypes.isCharacterType(column.getInt("DATA_TYPE"));
         int length = column.getInt("COLUMN_SIZE");
         if (text && length > 0) {
@@ -98,7 +133,9 @@ final class CatalogCheck {
         if (isYes(column, "IS_AUTOINCREMENT")) {
             return mapped.isGenerated() ? null : "the database numbers " + mapped.name() + ", which lacks @Generated";
         }
-        return isYes(column, "IS_GENERATEDCOLUMN") && !mapped.isGeneratedOnUpdate()
+        // MySQL also calls a column generated if its default is an expression.
+        boolean computed = isYes(column, "IS_GENERATEDCOLUMN") && !(mysql && column.getString("COLUMN_DEF") != null);
+        return computed && !mapped.isGeneratedOnUpdate()
                 ? "the database computes " + mapped.name() + " in updates too, and Hibernate reads it back only with"
                         + " @Generated(event = {INSERT, UPDATE})"
                 : null;

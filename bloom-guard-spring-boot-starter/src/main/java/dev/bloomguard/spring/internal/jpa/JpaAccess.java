@@ -94,6 +94,9 @@ public final class JpaAccess implements DataAccess {
         if (key.ignoresCase()) {
             source.ignoreCase();
         }
+        if (remembersMisses(method)) {
+            source.table().countEveryUpdate();
+        }
         return new InferredGuard(name, key.parameter(), source);
     }
 
@@ -105,7 +108,11 @@ public final class JpaAccess implements DataAccess {
 
     @Override
     public WatchedKeys watch(String guardName, String query, DataSource database) {
-        return new QueryKeys(query);
+        QueryKeys keys = new QueryKeys(query);
+        if (isNamedBy(guardName, JpaAccess::remembersMisses)) {
+            keys.table().countEveryUpdate();
+        }
+        return keys;
     }
 
     /** A session of any factory counts, because two data sources may lead to one database. */
@@ -118,8 +125,11 @@ public final class JpaAccess implements DataAccess {
         EntityKey key = new EntityKey(mapped.entity(), attribute);
         if (!sources.containsKey(name)) {
             GuardedAttribute source = new GuardedAttribute(name, mapped.unit(), key, sharing.learnsWrites(name));
-            if (isNamedByMethodThatIgnoresCase(name)) {
+            if (isNamedBy(name, JpaAccess::ignoresCase)) {
                 source.ignoreCase();
+            }
+            if (isNamedBy(name, JpaAccess::remembersMisses)) {
+                source.table().countEveryUpdate();
             }
             sources.putIfAbsent(name, source);
         }
@@ -132,9 +142,13 @@ public final class JpaAccess implements DataAccess {
         return source;
     }
 
-    private boolean isNamedByMethodThatIgnoresCase(String name) {
+    private boolean isNamedBy(String name, Predicate<AnnotatedMethod<BloomGuarded>> kind) {
         return guardedMethods.all().stream()
-                .anyMatch(found -> found.annotation().value().strip().equals(name) && ignoresCase(found));
+                .anyMatch(found -> found.annotation().value().strip().equals(name) && kind.test(found));
+    }
+
+    private static boolean remembersMisses(AnnotatedMethod<BloomGuarded> method) {
+        return !method.annotation().rememberMisses().isBlank();
     }
 
     private static boolean ignoresCase(AnnotatedMethod<BloomGuarded> method) {

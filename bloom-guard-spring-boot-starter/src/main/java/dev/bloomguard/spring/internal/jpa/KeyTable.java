@@ -19,6 +19,7 @@ final class KeyTable {
     private final Set<String> tables;
     private final List<String> columns;
     private final Set<String> relevantColumns;
+    private volatile boolean everyUpdateCounts;
     private volatile @Nullable Map<String, Integer> lengths;
 
     /**
@@ -43,6 +44,18 @@ final class KeyTable {
                 Set.of(queried.table()), queried.columns(), queried.dependsOn("*") ? Set.of() : queried.mentioned());
     }
 
+    /**
+     * For a guard that remembers misses. An update of any column may turn a miss into a hit, and only adding the row's key
+     * makes the guard forget that miss.
+     */
+    void countEveryUpdate() {
+        everyUpdateCounts = true;
+    }
+
+    boolean countsEveryUpdate() {
+        return everyUpdateCounts;
+    }
+
     List<String> columns() {
         return columns;
     }
@@ -60,7 +73,8 @@ final class KeyTable {
     }
 
     boolean mayGetKeysFrom(SqlWrites statement) {
-        return tables.stream().anyMatch(table -> statement.mayAddKeys(table, relevantColumns));
+        Set<String> deciding = everyUpdateCounts ? Set.of() : relevantColumns;
+        return tables.stream().anyMatch(table -> statement.mayAddKeys(table, deciding));
     }
 
     /** Notes that the database's catalog shows no way in which the database makes up keys, and the text columns' lengths. */

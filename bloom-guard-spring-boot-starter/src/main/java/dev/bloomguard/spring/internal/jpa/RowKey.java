@@ -45,7 +45,7 @@ final class RowKey {
         this.table = table;
         List<MappedColumn> mapped = columnsInTable(entity);
         relevant = mapped.stream()
-                .filter(it -> it.holder() != null && table.isRelevant(it.name()))
+                .filter(it -> it.holder() != null && (table.isRelevant(it.name()) || isInSecondaryTable(it)))
                 .map(it -> new Relevant(it, positionOf(it), it.isGeneratedOnUpdate() || isInSecondaryTable(it)))
                 .toList();
         List<Part> found = table.columns().stream()
@@ -116,7 +116,7 @@ final class RowKey {
         if (belongsToRelative) {
             return false;
         }
-        if (row.inserted()) {
+        if (row.inserted() || table.countsEveryUpdate()) {
             return true;
         }
         for (Relevant column : relevant) {

@@ -19,6 +19,10 @@ final class StatementListener implements Consumer<String> {
     private static final String ROW_WRITERS = "org.hibernate.persister.entity.mutation.";
 
     private static final String STATELESS_SESSION = "org.hibernate.internal.StatelessSessionImpl";
+
+    /** This is how Hibernate reads a sequence on HSQLDB. It calls no procedure. */
+    private static final String NEXT_VALUE = "call next value for ";
+
     private static final int MAX_REMEMBERED_STATEMENTS = 10_000;
 
     private final SessionFactoryImplementor factory;
@@ -49,7 +53,7 @@ final class StatementListener implements Consumer<String> {
         if (SqlWrites.isPlainSelect(sql) || rowStatements.getIfPresent(sql) != null) {
             return;
         }
-        List<KeyWrites> written = guards.of(sql);
+        List<KeyWrites> written = sql.startsWith(NEXT_VALUE) ? List.of() : guards.of(sql);
         if (written.isEmpty()) {
             return;
         }

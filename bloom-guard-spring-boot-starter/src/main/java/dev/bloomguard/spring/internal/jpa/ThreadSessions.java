@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.internal.jpa;
 
+import jakarta.persistence.EntityManager;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -57,7 +58,7 @@ final class ThreadSessions {
         return session != null && session.isTransactionInProgress();
     }
 
-    /** Whether any session passes the test. Lookups ask this, so it allocates nothing on a thread without sessions. */
+    /** Whether any session passes the test. Every lookup asks this, so it builds no collection. */
     static boolean any(Predicate<SharedSessionContractImplementor> test) {
         List<WeakReference<SharedSessionContractImplementor>> begun = BEGUN.get();
         for (int i = 0; i < begun.size(); i++) {
@@ -78,9 +79,17 @@ final class ThreadSessions {
 
     /** The open Hibernate session in a resource that Spring has bound to the thread, or null if it holds none. */
     static @Nullable SharedSessionContractImplementor sessionOf(@Nullable Object resource) {
-        return resource instanceof EntityManagerHolder holder
-                        && holder.getEntityManager().isOpen()
-                        && holder.getEntityManager().getDelegate() instanceof SharedSessionContractImplementor session
+        if (!(resource instanceof EntityManagerHolder holder)) {
+            return null;
+        }
+        EntityManager entities;
+        try {
+            entities = holder.getEntityManager();
+        } catch (IllegalStateException onlyAStatelessSession) {
+            // Spring 7 binds a stateless session in such a holder too, and offers no way to ask first.
+            return null;
+        }
+        return entities.isOpen() && entities.getDelegate() instanceof SharedSessionContractImplementor session
                 ? session
                 : null;
     }
