@@ -12,6 +12,7 @@
   <modules>
     <module>jpa</module>
     <module>jdbc</module>
+    <module>mybatis-plus</module>
     <module>kotlin</module>
   </modules>
 

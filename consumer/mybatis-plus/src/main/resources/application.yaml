@@ -1,0 +1,2 @@
+bloom-guard:
+  sharing: redis
