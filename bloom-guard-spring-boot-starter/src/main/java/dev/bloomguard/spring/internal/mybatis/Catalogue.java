@@ -62,8 +62,14 @@ final class Catalogue {
         String catalog = server.isMysql() && qualifier != null ? qualifier : connection.getCatalog();
         String schema = server.isMysql() ? null : qualifier != null ? qualifier : connection.getSchema();
         Map<String, TableColumn> columns = read(database, catalog, schema, folded(table.name(), database), server);
-        // The name may have been quoted, and then its case counts.
-        return columns.isEmpty() ? read(database, catalog, schema, table.name(), server) : columns;
+        if (columns.isEmpty()) {
+            // The name may have been quoted, and then its case counts.
+            columns = read(database, catalog, schema, table.name(), server);
+        }
+        // The table may lie further along the search path. If two schemas have it, their columns clash.
+        return columns.isEmpty() && qualifier == null && schema != null
+                ? read(database, catalog, null, folded(table.name(), database), server)
+                : columns;
     }
 
     private static Map<String, TableColumn> read(

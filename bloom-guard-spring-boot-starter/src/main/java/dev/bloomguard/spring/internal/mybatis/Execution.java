@@ -50,6 +50,10 @@ final class Execution {
         }
     }
 
+    void noteNoResultSet() {
+        awaited.forEach(ReturnedKeys::noteNoResultSet);
+    }
+
     boolean awaitsKeys() {
         return !awaited.isEmpty();
     }

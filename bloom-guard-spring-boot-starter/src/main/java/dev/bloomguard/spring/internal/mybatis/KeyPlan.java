@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param inserted the keys of the rows that it lists, of which the driver may tell the parts that the text does not
  * @param selected the keys of the rows that it inserts from a query
  * @param changed the keys of the rows that it updates
- * @param unsure whether it may write keys besides these
+ * @param doubt whether it may write keys besides these
  * @param maySkipRows whether fewer rows may be inserted than it lists
  */
 record KeyPlan(
@@ -28,11 +28,18 @@ record KeyPlan(
         List<List<Value>> inserted,
         List<List<Value>> selected,
         List<List<Value>> changed,
-        boolean unsure,
+        Doubt doubt,
         boolean maySkipRows) {
 
-    static KeyPlan unsure(Learning<TableKeys> target) {
-        return new KeyPlan(target, List.of(), List.of(), List.of(), List.of(), true, false);
+    enum Doubt {
+        NONE,
+        /** For what only the application can know: what its procedure does, or how its query computes a key. */
+        UNLESS_ANNOUNCED,
+        ALWAYS
+    }
+
+    static KeyPlan unsure(Learning<TableKeys> target, Doubt doubt) {
+        return new KeyPlan(target, List.of(), List.of(), List.of(), List.of(), doubt, false);
     }
 
     /** Returns null if the statement cannot give the guard a new key. */
@@ -44,9 +51,13 @@ record KeyPlan(
         if (write instanceof TableWrite.Update update) {
             return ofUpdate(target, columns, update, table);
         }
-        return write instanceof TableWrite.Insert insert && !columns.isEmpty()
-                ? ofInsert(target, columns, insert, table)
-                : unsure(target);
+        if (!(write instanceof TableWrite.Insert insert)) {
+            return unsure(target, Doubt.ALWAYS);
+        }
+        if (columns.isEmpty()) {
+            return unsure(target, insert.fromQuery() ? Doubt.ALWAYS : Doubt.UNLESS_ANNOUNCED);
+        }
+        return ofInsert(target, columns, insert, table);
     }
 
     private static @Nullable KeyPlan ofUpdate(
@@ -56,18 +67,18 @@ record KeyPlan(
             Map<String, TableColumn> table) {
         QueriedColumns queried = target.keys().queried();
         if (recomputes(queried, table)) {
-            return unsure(target);
+            return unsure(target, Doubt.ALWAYS);
         }
         if (!update.changesAny(
                 update.assigned().keySet().stream().filter(queried::dependsOn).toList())) {
             return null;
         }
         if (columns.isEmpty()) {
-            return unsure(target);
+            return unsure(target, Doubt.UNLESS_ANNOUNCED);
         }
         List<Value> key = changedKey(
                 queried, update, name -> update.matched().getOrDefault(name, Unstated.COMPUTED), Function.identity());
-        return key == null ? null : new KeyPlan(target, columns, List.of(), List.of(), List.of(key), false, false);
+        return key == null ? null : new KeyPlan(target, columns, List.of(), List.of(), List.of(key), Doubt.NONE, false);
     }
 
     private static KeyPlan ofInsert(
@@ -96,8 +107,8 @@ record KeyPlan(
                 }
             }
         }
-        boolean unsure = !insert.onConflict().isEmpty() && recomputes(queried, table);
-        return new KeyPlan(target, columns, inserted, selected, changed, unsure, insert.maySkipRows());
+        Doubt doubt = !insert.onConflict().isEmpty() && recomputes(queried, table) ? Doubt.ALWAYS : Doubt.NONE;
+        return new KeyPlan(target, columns, inserted, selected, changed, doubt, insert.maySkipRows());
     }
 
     /** The catalogue does not say from which columns a generated one is computed, so any update may change it. */

@@ -3,6 +3,7 @@ package dev.bloomguard.spring.internal.mybatis;
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.spring.internal.mybatis.TableColumn.Filled;
 import dev.bloomguard.spring.internal.sql.Value;
+import dev.bloomguard.spring.internal.tx.Announcements;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -30,7 +31,6 @@ final class NewKeys {
     NewKeys(KeyPlan plan, Server server) {
         this.plan = plan;
         this.server = server;
-        this.unsure = plan.unsure();
     }
 
     KeyPlan plan() {
@@ -43,6 +43,9 @@ final class NewKeys {
      * @param driverTells whether the driver will return the rows that are inserted
      */
     void bind(Map<Integer, @Nullable Object> parameters, boolean driverTells) {
+        unsure |= plan.doubt() == KeyPlan.Doubt.ALWAYS
+                || (plan.doubt() == KeyPlan.Doubt.UNLESS_ANNOUNCED
+                        && !Announcements.inProgress(plan.target().guard()));
         rows += plan.inserted().size();
         plan.inserted().forEach(key -> bind(key, parameters, true, driverTells));
         plan.selected().forEach(key -> bind(key, parameters, true, false));

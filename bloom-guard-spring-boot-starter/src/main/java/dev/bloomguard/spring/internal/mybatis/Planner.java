@@ -70,14 +70,16 @@ final class Planner {
 
     private List<KeyPlan> plansFor(Learning<TableKeys> target, SqlWrites read, Connection connection, Server server)
             throws SQLException {
+        List<KeyPlan> plans = new ArrayList<>();
         if (read.callsProcedure() && !connection.isReadOnly()) {
-            return List.of(KeyPlan.unsure(target));
+            plans.add(KeyPlan.unsure(target, KeyPlan.Doubt.UNLESS_ANNOUNCED));
         }
-        return read.writes().stream()
+        read.writes().stream()
                 .filter(write -> target.keys().areIn(write.table().plain()))
                 .map(write -> KeyPlan.of(target, write, catalogue.columnsOf(write.table(), connection, server)))
                 .filter(Objects::nonNull)
-                .toList();
+                .forEach(plans::add);
+        return plans;
     }
 
     private List<Learning<TableKeys>> learningGuards() {

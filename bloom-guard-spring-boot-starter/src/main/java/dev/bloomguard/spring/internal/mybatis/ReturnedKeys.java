@@ -27,12 +27,16 @@ final class ReturnedKeys {
     private int rows;
     private boolean unsure;
 
+    /** Whether a row that the driver does not return is certain not to have been inserted. */
+    private boolean returnsEveryInsertedRow;
+
     /** @param hasOwnClause whether the rows come from the statement's own {@code returning} clause */
     ReturnedKeys(NewKeys keys, Write write, Server server, boolean hasOwnClause) {
         this.keys = keys;
         this.write = write;
         this.server = server;
         this.hasOwnClause = hasOwnClause;
+        this.returnsEveryInsertedRow = server.generated() != Server.Generated.AS_ASKED;
     }
 
     KeyWrites guard() {
@@ -99,6 +103,11 @@ final class ReturnedKeys {
         NewKeys.add(write, parts);
     }
 
+    /** Called if the statement gave no result set. Drivers drop the rows of a {@code returning} clause in a batch. */
+    void noteNoResultSet() {
+        returnsEveryInsertedRow &= !hasOwnClause;
+    }
+
     /** Says that rows may have been inserted that the driver will not return. */
     void lose() {
         unsure = true;
@@ -117,7 +126,7 @@ final class ReturnedKeys {
             if (!server.isMysql() || !addEveryPossibleId(connection)) {
                 write.addUnknown();
             }
-        } else if (rows < keys.rows() && !maySkipRows) {
+        } else if (rows < keys.rows() && !(maySkipRows && returnsEveryInsertedRow)) {
             write.addUnknown();
         }
     }

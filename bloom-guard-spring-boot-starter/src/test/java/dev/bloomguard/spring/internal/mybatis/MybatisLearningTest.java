@@ -221,6 +221,18 @@ class MybatisLearningTest {
     }
 
     @Test
+    void aBatchWhoseReturnedRowsAreDroppedRaisesADoubt() {
+        WatchedTable table = table(Driver.POSTGRESQL);
+        RecordingGuard guard = table.guard(IDS);
+
+        Commit.SPRING_TRANSACTION.run(
+                table, ExecutorType.BATCH, mapper -> mapper.run(sql(INSERT + " on conflict do nothing returning id")));
+
+        assertThat(guard.newKeys()).hasSize(1);
+        assertThat(guard.doubtedInTime).isTrue();
+    }
+
+    @Test
     void aRowThatStartsToMeetTheQuerysConditionIsLearned() {
         WatchedTable table = table(Driver.H2);
         table.console.update("update items set listed = 0");

@@ -1,0 +1,96 @@
+package dev.bloomguard.spring;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bloomguard.GuardStatus;
+import dev.bloomguard.spring.autoconfigure.BloomGuardMybatisAutoConfiguration;
+import java.io.File;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.ibatis.annotations.Insert;
+import org.apache.ibatis.annotations.Select;
+import org.apache.ibatis.session.SqlSessionFactory;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.mybatis.spring.boot.autoconfigure.MybatisAutoConfiguration;
+import org.mybatis.spring.mapper.MapperFactoryBean;
+import org.springframework.context.annotation.Bean;
+
+/** MyBatis's own starter, in a JVM that has neither MyBatis-Plus nor PageHelper. */
+class PlainMybatisTest {
+
+    interface Users {
+
+        @BloomGuarded("users")
+        @Select("select name from users where id = #{id}")
+        Map<String, Object> find(long id);
+
+        @Insert("insert into users (name) values (#{name})")
+        void insert(String name);
+
+        @BloomAdd(value = "names", key = "#p0.toLowerCase()")
+        @Insert("insert into users (name) values (#{name})")
+        void insertAndAnnounce(String name);
+
+        @Select("select max(id) from users")
+        long newestId();
+    }
+
+    static class Application {
+
+        @Bean
+        MapperFactoryBean<Users> users(SqlSessionFactory sessions) {
+            var mapper = new MapperFactoryBean<>(Users.class);
+            mapper.setSqlSessionFactory(sessions);
+            return mapper;
+        }
+
+        public static void main(String[] arguments) {
+            try (var context = TestApp.of(Application.class)
+                    .database()
+                    .with(MybatisAutoConfiguration.class, BloomGuardMybatisAutoConfiguration.class)
+                    .set("bloom-guard.guards.names.query=select lower(name) from users")
+                    .start()) {
+                Users users = context.getBean(Users.class);
+                BloomGuards guards = context.getBean(BloomGuards.class);
+                users.insertAndAnnounce("Dee");
+                GuardStatus names = guards.get("names").status();
+                System.out.println("announced: " + names.reason() + " after " + names.scans() + " scan");
+                users.insert("Eve");
+                System.out.println("found " + users.find(users.newestId()) + " and " + users.find(999));
+                System.out.println("rejected " + guards.get("users").status().rejected());
+                System.out.println("computed key passes: " + guards.get("names").mightExist("eve"));
+            }
+        }
+    }
+
+    @Test
+    @Timeout(120)
+    void aNamedGuardLearnsWithoutAnAnnotationOnTheWrite() throws Exception {
+        String classPath = Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator))
+                .filter(entry ->
+                        !new File(entry).getName().matches("(mybatis-plus|pagehelper|hibernate|spring-data).*"))
+                .collect(Collectors.joining(File.pathSeparator));
+        Process jvm = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "-cp",
+                        classPath,
+                        Application.class.getName())
+                .redirectErrorStream(true)
+                .start();
+        try {
+            assertThat(new String(jvm.getInputStream().readAllBytes(), StandardCharsets.UTF_8))
+                    .contains(
+                            "announced: rejecting after 1 scan",
+                            "found {NAME=Eve} and null",
+                            "rejected 1",
+                            "computed key passes: true");
+        } finally {
+            jvm.destroyForcibly();
+        }
+    }
+}
