@@ -3,6 +3,7 @@ package dev.bloomguard.spring.internal.collation;
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.spring.internal.collation.Column.Kind;
 import java.sql.SQLException;
+import java.util.List;
 
 /**
  * Finds out how a query's columns compare, without reading a row. JDBC's own metadata is wrong about collations, so it
@@ -66,11 +67,16 @@ public final class ComparisonProbe {
 
     private Comparison onPostgres(Column column) throws SQLException {
         if (!column.isPostgresText()) {
-            boolean isEnum = !AcceptedText.postgresLabels(query, column).isEmpty();
-            return isEnum ? by(strictFold(false), column) : ofUnknownType(column);
+            List<String> labels = AcceptedText.postgresLabels(query, column);
+            return labels.isEmpty()
+                    ? ofUnknownType(column)
+                    : Comparison.by(new TextFormat(strictFold(false), new EnumNames(labels::contains)), column);
         }
-        String loose = query.text("select collname from pg_collation where not collisdeterministic"
-                + " and oid = to_regcollation(pg_collation_for((" + query.noRowsOf(column) + ")))");
+        // A database's default collation is always deterministic.
+        String loose = query.describe("pg_collation_for(%s)", column).equals("\"default\"")
+                ? ""
+                : query.text("select collname from pg_collation where not collisdeterministic"
+                        + " and oid = to_regcollation(pg_collation_for((" + query.noRowsOf(column) + ")))");
         if (!loose.isEmpty()) {
             return Comparison.unknown(column, "its collation " + loose + " is not deterministic");
         }
@@ -122,7 +128,9 @@ public final class ComparisonProbe {
     }
 
     private static Comparison by(Fold fold, Column column) {
-        return Comparison.by(new TextFormat(fold), column);
+        return Comparison.by(
+                new TextFormat(fold, new EnumNames(name -> column.length() == 0 || name.length() <= column.length())),
+                column);
     }
 
     private static Comparison ofUnknownType(Column column) {

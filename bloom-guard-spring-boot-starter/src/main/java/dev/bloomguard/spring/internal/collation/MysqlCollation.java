@@ -27,7 +27,7 @@ record MysqlCollation(String name) {
     private static final Map<List<Object>, Fold> LEARNED = new ConcurrentHashMap<>();
 
     static MysqlCollation of(ProbedQuery query, Column column) throws SQLException {
-        return new MysqlCollation(query.text("select collation((" + query.noRowsOf(column) + "))"));
+        return new MysqlCollation(query.describe("collation(%s)", column));
     }
 
     String charset() {

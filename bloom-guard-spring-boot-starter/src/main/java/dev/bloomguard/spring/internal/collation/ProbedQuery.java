@@ -25,6 +25,12 @@ public interface ProbedQuery {
     /** The first value of each row that a select gives, without the nulls. */
     List<String> texts(String sql) throws SQLException;
 
+    /** Evaluates an expression, in which {@code %s} stands for a null with the column's type and collation. */
+    default String describe(String expression, Column column) throws SQLException {
+        // A subquery in place of the aggregate would do too, but ShardingSphere finds no table in one.
+        return text("select " + expression.formatted("max(v)") + ", count(*) from (" + noRowsOf(column) + ") p");
+    }
+
     /** The first value that a select gives, or an empty text if it gives none. */
     default String text(String sql) throws SQLException {
         return texts(sql).stream().findFirst().orElse("");

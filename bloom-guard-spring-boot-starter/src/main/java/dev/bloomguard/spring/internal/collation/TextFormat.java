@@ -5,7 +5,11 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The format of a text column. It cannot tell about a number, which on MySQL equals many texts: 42 = '042x'. */
-record TextFormat(Fold fold) implements KeyFormat {
+record TextFormat(Fold fold, EnumNames enums) implements KeyFormat {
+
+    TextFormat(Fold fold) {
+        this(fold, new EnumNames(name -> true));
+    }
 
     @Override
     public long hash(@Nullable Object key) {
@@ -24,12 +28,12 @@ record TextFormat(Fold fold) implements KeyFormat {
         return fold.id();
     }
 
-    private static @Nullable String textOf(@Nullable Object key) {
+    private @Nullable String textOf(@Nullable Object key) {
         if (key instanceof String text) {
             return text;
         }
         if (key instanceof Enum<?> constant) {
-            return constant.name();
+            return enums.get(constant.getDeclaringClass()) ? constant.name() : null;
         }
         return key instanceof CharSequence || key instanceof Character || key instanceof UUID ? key.toString() : null;
     }

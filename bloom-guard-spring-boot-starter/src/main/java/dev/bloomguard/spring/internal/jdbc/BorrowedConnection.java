@@ -75,6 +75,9 @@ final class BorrowedConnection implements AutoCloseable {
             borrowed.onClose(connection::close);
             held = borrowed;
             borrowed.limitSilence();
+            if (borrowed.server.sharded()) {
+                ShardingSphere.routeToPrimary(borrowed);
+            }
             if (!connection.getAutoCommit()) {
                 connection.setAutoCommit(true);
                 borrowed.onClose(() -> connection.setAutoCommit(false));

@@ -23,6 +23,10 @@ record Circumstances(String expression, String expected, boolean readsUncommitte
 
     /** Reads the present circumstances. It throws if a row-level policy applies to the query. */
     static Circumstances probe(BorrowedConnection connection, SourceQuery source) throws SQLException {
+        if (connection.server().sharded()) {
+            ShardingSphere.refuseRewrittenKeys(connection, source);
+            return new Circumstances("", "", false);
+        }
         OpenQuery query = new OpenQuery(connection, source.textFor(connection.server()));
         List<Column> columns = source.columns(connection, null);
         List<String> facts =

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * @param accepted the texts that the server will compare with the column
  * @param mapped whether the values come from a {@link KeyMapping}, and so are spelled as the application binds them
  */
-record ColumnBinding(Column column, Dialect dialect, Predicate<String> accepted, DateShift shift, boolean mapped) {
+record ColumnBinding(Column column, Server server, Predicate<String> accepted, DateShift shift, boolean mapped) {
 
     /** Keeps a statement of 1,024 keys within the packet size that servers allow by default. */
     static final int MAX_LENGTH = 2_048;
@@ -75,7 +75,7 @@ record ColumnBinding(Column column, Dialect dialect, Predicate<String> accepted,
             statement.setLong(index, number);
         } else if (value instanceof String text) {
             setText(statement, index, text);
-        } else if (value instanceof UUID && dialect == Dialect.MYSQL) {
+        } else if (value instanceof UUID && server.dialect() == Dialect.MYSQL) {
             statement.setString(index, value.toString());
         } else {
             statement.setObject(index, value);
@@ -83,13 +83,13 @@ record ColumnBinding(Column column, Dialect dialect, Predicate<String> accepted,
     }
 
     private void setText(PreparedStatement statement, int index, String text) throws SQLException {
-        if (dialect == Dialect.POSTGRESQL
+        if (server.dialect() == Dialect.POSTGRESQL
                 && !column.typeName().equals("varchar")
                 && !column.typeName().equals("text")) {
             // The server gives a parameter without a type that of the column. As varchar, it would not compare with an
             // enum, and would compare with citext strictly and without its index.
             statement.setObject(index, text, Types.OTHER);
-        } else if (dialect == Dialect.OTHER && column.typeName().matches("n(var)?char.*")) {
+        } else if (server.dialect() == Dialect.OTHER && column.typeName().matches("n(var)?char.*")) {
             statement.setNString(index, text);
         } else {
             statement.setString(index, text);
@@ -99,6 +99,10 @@ record ColumnBinding(Column column, Dialect dialect, Predicate<String> accepted,
     private List<Object> numbers(@Nullable Object part) {
         if (part instanceof Long || part instanceof Integer || part instanceof Short || part instanceof Byte) {
             return ifInRange(((Number) part).longValue());
+        }
+        // A shard may be chosen by the Java value's hash code, which a conversion would change.
+        if (server.sharded()) {
+            return List.of();
         }
         if (part instanceof String text && SHORT_NUMBER.matcher(text).matches()) {
             return ifInRange(Long.parseLong(text));
@@ -110,7 +114,7 @@ record ColumnBinding(Column column, Dialect dialect, Predicate<String> accepted,
             return List.of();
         }
         // MariaDB rounds a longer fraction to look for it in an index, but only when it is the one value asked for.
-        if (dialect == Dialect.MYSQL && decimal.stripTrailingZeros().scale() > column.scale()) {
+        if (server.dialect() == Dialect.MYSQL && decimal.stripTrailingZeros().scale() > column.scale()) {
             return List.of();
         }
         if (column.kind() == Kind.DECIMAL) {
@@ -122,9 +126,13 @@ record ColumnBinding(Column column, Dialect dialect, Predicate<String> accepted,
                 : List.of();
     }
 
-    /** H2 converts a list's values to the column's type, and fails on one that is too large for it. */
     private List<Object> ifInRange(long number) {
-        boolean fits = dialect != Dialect.H2
+        // The usual rule for shards, id % n, names a table that does not exist when the id is negative.
+        if (server.sharded() && number < 0) {
+            return List.of();
+        }
+        // H2 converts a list's values to the column's type, and fails on one that is too large for it.
+        boolean fits = server.dialect() != Dialect.H2
                 || switch (column.typeName()) {
                     case "tinyint" -> number == (byte) number;
                     case "smallint" -> number == (short) number;
@@ -146,7 +154,7 @@ record ColumnBinding(Column column, Dialect dialect, Predicate<String> accepted,
                     .forEach(texts::add);
         }
         // Oracle finds a padded value only by a parameter that is padded too, which the application may know.
-        if (dialect == Dialect.OTHER && column.kind() == Kind.PADDED_TEXT && text.length() < column.length()) {
+        if (server.dialect() == Dialect.OTHER && column.kind() == Kind.PADDED_TEXT && text.length() < column.length()) {
             texts.add(text + " ".repeat(column.length() - text.length()));
         }
         return texts;
@@ -159,7 +167,7 @@ record ColumnBinding(Column column, Dialect dialect, Predicate<String> accepted,
         } else if (uuidOf(part) instanceof UUID uuid && (part instanceof UUID || !mapped)) {
             long high = uuid.getMostSignificantBits();
             values.add(bytesOf(high, uuid.getLeastSignificantBits()));
-            if (!mapped && dialect == Dialect.MYSQL) {
+            if (!mapped && server.dialect() == Dialect.MYSQL) {
                 // This is the order in which uuid_to_bin(?, 1) stores it, with the time's three fields reversed.
                 long swapped = high << 48 | (high >>> 16 & 0xFFFF) << 32 | high >>> 32;
                 values.add(bytesOf(swapped, uuid.getLeastSignificantBits()));

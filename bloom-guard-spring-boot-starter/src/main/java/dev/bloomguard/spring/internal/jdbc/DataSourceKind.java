@@ -43,6 +43,7 @@ enum DataSourceKind {
             "org.h2.",
             "com.microsoft.sqlserver.",
             "org.apache.ibatis.datasource.",
+            "org.apache.shardingsphere.",
             SPRING + "DriverManagerDataSource",
             SPRING + "SimpleDriverDataSource",
             SPRING + "SingleConnectionDataSource",

@@ -119,18 +119,7 @@ public final class JdbcKeySource implements ConfirmingSource {
     /** Probes the columns' types and comparison, without reading a row. */
     @Override
     public KeyFormat keyFormat() {
-        return query.run(timing.shortWait(), connection -> {
-                    Circumstances circumstances;
-                    try {
-                        circumstances = Circumstances.probe(connection, query);
-                    } catch (SQLException | MissingRowsException failure) {
-                        // The format does not depend on them. The next confirmation tries again, and reports the cause.
-                        lookup = null;
-                        return probeColumns(connection);
-                    }
-                    return prepareLookup(connection, circumstances).keyColumns();
-                })
-                .keyFormat();
+        return query.run(timing.shortWait(), this::probeFormatAndLookup).keyFormat();
     }
 
     @Override
@@ -146,9 +135,11 @@ public final class JdbcKeySource implements ConfirmingSource {
         KeyLookup current = lookup;
         // If the pool's connections differ from each other, any probe is soon out of date. Their keys pass meanwhile.
         if (current == null || (current.isOutOfDate() && current.age().compareTo(timing.probeEvery()) >= 0)) {
-            current = query.run(
-                    timing.shortWait(),
-                    connection -> prepareLookup(connection, Circumstances.probe(connection, query)));
+            current = query.run(timing.shortWait(), connection -> {
+                Circumstances circumstances = Circumstances.probe(connection, query);
+                return new KeyLookup(query, open(connection), probeColumns(connection), circumstances, mapping);
+            });
+            lookup = current;
         }
         if (!lookedForRows) {
             lookForAnyRow();
@@ -177,11 +168,19 @@ public final class JdbcKeySource implements ConfirmingSource {
         return KeyColumns.probe(open(connection), query.columns(connection, null), choice, ignoringCase);
     }
 
-    /** The columns are probed after the circumstances, so that a change in between shows in the next statement. */
-    private KeyLookup prepareLookup(BorrowedConnection connection, Circumstances circumstances) throws SQLException {
-        KeyLookup prepared = new KeyLookup(query, open(connection), probeColumns(connection), circumstances, mapping);
-        lookup = prepared;
-        return prepared;
+    /** Prepares the confirmations along with the format, so that the first one need not wait for a probe. */
+    private KeyColumns probeFormatAndLookup(BorrowedConnection connection) throws SQLException {
+        KeyColumns columns = null;
+        try {
+            // The circumstances come first, so that a change while the columns are probed shows in the next statement.
+            Circumstances circumstances = Circumstances.probe(connection, query);
+            columns = probeColumns(connection);
+            lookup = new KeyLookup(query, open(connection), columns, circumstances, mapping);
+        } catch (SQLException | MissingRowsException failure) {
+            // The format does not depend on the rest. The next confirmation tries again, and reports the cause.
+            lookup = null;
+        }
+        return columns != null ? columns : probeColumns(connection);
     }
 
     private OpenQuery open(BorrowedConnection connection) {

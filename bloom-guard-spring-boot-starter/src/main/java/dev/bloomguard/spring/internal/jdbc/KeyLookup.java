@@ -36,7 +36,6 @@ final class KeyLookup {
 
     private final SourceQuery query;
     private final Server server;
-    private final KeyColumns keyColumns;
     private final List<Column> columns;
     private final Circumstances circumstances;
     private final KeyBinding binding;
@@ -57,7 +56,6 @@ final class KeyLookup {
             throws SQLException {
         this.query = query;
         this.server = open.connection().server();
-        this.keyColumns = keyColumns;
         this.columns = keyColumns.columns();
         this.circumstances = circumstances;
         DateShift shift = DateShift.probe(open.connection(), columns);
@@ -66,7 +64,7 @@ final class KeyLookup {
         for (Column column : columns) {
             bindings.add(new ColumnBinding(
                     column,
-                    server.dialect(),
+                    server,
                     column.isText() ? AcceptedText.of(open, column) : text -> false,
                     shift,
                     mapping != null));
@@ -78,10 +76,11 @@ final class KeyLookup {
         this.rowFormat = KeyFormat.composite(keyColumns.comparisons().stream()
                 .map(comparison -> Objects.requireNonNullElse(comparison.format(), Comparison.caselessText(true)))
                 .toList());
-        // Other servers do not name their collation, so a change to it would go unnoticed.
+        // H2 names a column's comparison in its type. Elsewhere a change of collation shows only in the circumstances.
+        boolean watchesCollation = server.dialect() == Dialect.H2 || !circumstances.expression().isEmpty();
         this.understood = keyColumns.comparisons().stream()
                 .allMatch(comparison -> comparison.format() != null
-                        && !(comparison.column().isText() && server.dialect() == Dialect.OTHER));
+                        && (watchesCollation || !comparison.column().isText()));
         this.whyImpossible = bindings.stream()
                 .filter(column -> !column.isPossible())
                 .map(column -> "it is not certain how a key is bound to column '"
@@ -89,10 +88,6 @@ final class KeyLookup {
                         + column.column().typeName())
                 .findFirst()
                 .orElse(keyColumns.whyLooserThanEquality());
-    }
-
-    KeyColumns keyColumns() {
-        return keyColumns;
     }
 
     /** Why no key at all can be looked for, or null. */
@@ -223,7 +218,7 @@ final class KeyLookup {
         }
         // Here equal texts have the same upper case, and one condition lets an index on upper(column) serve alone.
         boolean plain = List.of("varchar", "text").contains(column.typeName())
-                && query.text("select pg_collation_for((" + query.noRowsOf(column) + "))")
+                && query.describe("pg_collation_for(%s)", column)
                         .equals("\"default\"");
         return plain ? Match.UPPER : Match.EQUAL_OR_UPPER;
     }

@@ -7,6 +7,7 @@ import dev.bloomguard.spring.internal.collation.Dialect;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import org.apache.commons.logging.Log;
@@ -44,13 +45,19 @@ final class Scan {
      */
     long run(BorrowedConnection connection, OptionalLong countBefore) throws SQLException {
         // Asking for the columns also refuses anything but a select, which some drivers would run.
-        DateShift shift = DateShift.probe(connection, query.columns(connection, null));
+        List<Column> columns = query.columns(connection, null);
+        DateShift shift = DateShift.probe(connection, columns);
+        Server server = connection.server();
+        SqlText text = query.textFor(server);
+        if (server.sharded()) {
+            ShardingSphere.refuseRewrittenKeys(connection, query);
+        }
         return ScanConnection.run(connection, query, scan -> {
             if (!scan.hasSnapshot()) {
-                throw noSnapshot(connection.server());
+                throw noSnapshot(server);
             }
             scan.stream(
-                    query.textFor(connection.server()).statement(),
+                    server.sharded() ? ShardingSphere.allRows(server, text, columns) : text.statement(),
                     rows -> read(rows, new KeyReader(Column.allOf(rows, connection.dialect()), shift)));
             if (rowsRead < countBefore.orElse(0)) {
                 refuseIfCutShort(connection);

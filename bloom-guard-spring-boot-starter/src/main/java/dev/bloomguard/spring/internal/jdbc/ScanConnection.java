@@ -42,6 +42,12 @@ final class ScanConnection {
 
     /** Makes the connection ready and does the work. The transaction ends when the connection goes back. */
     static <T> T run(BorrowedConnection connection, SourceQuery query, Scanning<T> work) throws SQLException {
+        if (connection.server().sharded()) {
+            // It passes the level on to the connections that it borrows, and their pools reset it.
+            connection.plain().setTransactionIsolation(TRANSACTION_REPEATABLE_READ);
+            connection.beginTransaction();
+            return work.run(new ScanConnection(connection, true));
+        }
         boolean hasSnapshot = true;
         switch (connection.dialect()) {
             case POSTGRESQL -> beginOnPostgres(connection);
@@ -69,7 +75,7 @@ final class ScanConnection {
      * @return the number of rows
      */
     long stream(String sql, RowReader<Long> reader) throws SQLException {
-        if (connection.dialect() != Dialect.POSTGRESQL) {
+        if (!needsCursor()) {
             return connection.selectWhileRowsCome(sql, reader);
         }
         connection.execute(cursorFor(sql));
@@ -78,7 +84,7 @@ final class ScanConnection {
 
     /** The same for a select with parameters, each page of which must come within the connection's patience. */
     long stream(String sql, Parameters parameters, RowReader<Long> reader) throws SQLException {
-        if (connection.dialect() != Dialect.POSTGRESQL) {
+        if (!needsCursor()) {
             return connection.select(sql, parameters, reader);
         }
         connection.execute(cursorFor(sql), parameters);
@@ -86,6 +92,10 @@ final class ScanConnection {
     }
 
     /** PostgreSQL's driver ignores the fetch size in some of its query modes, and would hold the table in memory. */
+    private boolean needsCursor() {
+        return connection.dialect() == Dialect.POSTGRESQL && !connection.server().sharded();
+    }
+
     private static String cursorFor(String sql) {
         return "declare bloom_guard_scan no scroll cursor for " + sql;
     }

@@ -12,8 +12,9 @@ import java.util.regex.Pattern;
  *
  * @param quote the character that goes around a name
  * @param embedded whether the database runs in this process
+ * @param sharded whether {@link ShardingSphere} stands between the guard and the driver
  */
-record Server(Dialect dialect, String product, String version, String driver, String quote, boolean embedded) {
+record Server(Dialect dialect, String product, String version, String driver, String quote, boolean embedded, boolean sharded) {
 
     private static final Pattern EMBEDDED_URL =
             Pattern.compile("jdbc:(h2:(?!tcp:|ssl:)|hsqldb:(?!hsqls?:|https?:)|derby:(?!//)|sqlite:)");
@@ -26,7 +27,8 @@ record Server(Dialect dialect, String product, String version, String driver, St
                 database.getDatabaseProductVersion(),
                 database.getDriverName(),
                 database.getIdentifierQuoteString(),
-                EMBEDDED_URL.matcher(Objects.toString(database.getURL(), "")).lookingAt());
+                EMBEDDED_URL.matcher(Objects.toString(database.getURL(), "")).lookingAt(),
+                ShardingSphere.made(database));
     }
 
     String quoted(String name) {

@@ -58,9 +58,13 @@ record SourceQuery(
      * server's message is safe to show.
      */
     List<Column> columns(BorrowedConnection connection, @Nullable Parameters values) throws SQLException {
-        String noRows = textFor(connection.server()).noRowsOf("*");
+        SqlText text = textFor(connection.server());
         RowReader<List<Column>> columns = rows -> Column.allOf(rows, connection.dialect());
         try {
+            if (connection.server().sharded()) {
+                return ShardingSphere.columns(connection, text, values == null ? statement -> {} : values);
+            }
+            String noRows = text.noRowsOf("*");
             return values == null ? connection.select(noRows, columns) : connection.select(noRows, values, columns);
         } catch (SQLException failure) {
             if (SqlFailures.isWrongSql(failure, connection.dialect())) {

@@ -32,6 +32,17 @@ class ColumnTypesTest {
         GREEN
     }
 
+    enum Plan {
+        FREE("f"),
+        PAID("p");
+
+        final String code;
+
+        Plan(String code) {
+            this.code = code;
+        }
+    }
+
     record Line(int tenant, String sku) {}
 
     @ParameterizedTest
@@ -111,6 +122,37 @@ class ColumnTypesTest {
                     }
                 }
             }
+        }
+    }
+
+    @Test
+    void anEnumThatMayBeStoredByACodePasses() {
+        try (Console console = Driver.POSTGRESQL.open()) {
+            try (BloomGuard guard = guard(console, "varchar(20)", Plan.FREE.code)) {
+                assertPasses(guard, Plan.FREE);
+            }
+            try (BloomGuard tooShortForTheNames = guard(console, "char(3)", "r")) {
+                assertPasses(tooShortForTheNames, Colour.RED);
+            }
+            console.run("create type colour as enum ('red', 'green')", "create table c as select 'red'::colour v");
+            try (BloomGuard otherLabels = Console.warm(console.source("select v from c"))) {
+                assertPasses(otherLabels, Colour.RED);
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = "POSTGRESQL", mode = EnumSource.Mode.EXCLUDE)
+    void aShortValueWrittenToAFixedBinaryColumnIsFoundAsItIsStored(Driver driver) {
+        try (Console console = driver.open();
+                BloomGuard guard = guard(console, "binary(8)")) {
+            byte[] written = {1, 2, 3};
+            guard.add(written);
+            console.jdbc.update("insert into t values (?)", (Object) written);
+            assertThat(console.finds("select v from t where v = ?", (Object) Arrays.copyOf(written, 8)))
+                    .isTrue();
+            assertPasses(guard, written, Arrays.copyOf(written, 8));
+            assertRejects(guard, new byte[] {1, 2}, new byte[8]);
         }
     }
 

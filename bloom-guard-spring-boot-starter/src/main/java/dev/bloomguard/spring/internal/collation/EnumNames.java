@@ -1,0 +1,31 @@
+package dev.bloomguard.spring.internal.collation;
+
+import java.lang.reflect.Modifier;
+import java.util.Arrays;
+import java.util.function.Predicate;
+
+/**
+ * Says whether a text column can be taken to hold an enum's names. An application may store a code instead, and a guard
+ * that hashed the name would then reject every row.
+ */
+final class EnumNames extends ClassValue<Boolean> {
+
+    private final Predicate<String> columnCanHold;
+
+    EnumNames(Predicate<String> columnCanHold) {
+        this.columnCanHold = columnCanHold;
+    }
+
+    /** A constant that has a field or a text of its own probably has it for the database. */
+    @Override
+    protected Boolean computeValue(Class<?> type) {
+        return Arrays.stream(type.getDeclaredFields()).allMatch(field -> Modifier.isStatic(field.getModifiers()))
+                && Arrays.stream(type.getEnumConstants()).allMatch(constant -> isPlain((Enum<?>) constant));
+    }
+
+    private boolean isPlain(Enum<?> constant) {
+        return constant.getClass() == constant.getDeclaringClass()
+                && constant.toString().equals(constant.name())
+                && columnCanHold.test(constant.name());
+    }
+}
