@@ -77,7 +77,8 @@ final class KeyLookup {
                 .map(comparison -> Objects.requireNonNullElse(comparison.format(), Comparison.caselessText(true)))
                 .toList());
         // H2 names a column's comparison in its type. Elsewhere a change of collation shows only in the circumstances.
-        boolean watchesCollation = server.dialect() == Dialect.H2 || !circumstances.expression().isEmpty();
+        boolean watchesCollation =
+                server.dialect() == Dialect.H2 || !circumstances.expression().isEmpty();
         this.understood = keyColumns.comparisons().stream()
                 .allMatch(comparison -> comparison.format() != null
                         && (watchesCollation || !comparison.column().isText()));
@@ -218,8 +219,7 @@ final class KeyLookup {
         }
         // Here equal texts have the same upper case, and one condition lets an index on upper(column) serve alone.
         boolean plain = List.of("varchar", "text").contains(column.typeName())
-                && query.describe("pg_collation_for(%s)", column)
-                        .equals("\"default\"");
+                && query.describe("pg_collation_for(%s)", column).equals("\"default\"");
         return plain ? Match.UPPER : Match.EQUAL_OR_UPPER;
     }
 }

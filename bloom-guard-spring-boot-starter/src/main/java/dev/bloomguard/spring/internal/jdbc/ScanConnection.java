@@ -93,7 +93,8 @@ final class ScanConnection {
 
     /** PostgreSQL's driver ignores the fetch size in some of its query modes, and would hold the table in memory. */
     private boolean needsCursor() {
-        return connection.dialect() == Dialect.POSTGRESQL && !connection.server().sharded();
+        return connection.dialect() == Dialect.POSTGRESQL
+                && !connection.server().sharded();
     }
 
     private static String cursorFor(String sql) {

@@ -14,7 +14,14 @@ import java.util.regex.Pattern;
  * @param embedded whether the database runs in this process
  * @param sharded whether {@link ShardingSphere} stands between the guard and the driver
  */
-record Server(Dialect dialect, String product, String version, String driver, String quote, boolean embedded, boolean sharded) {
+record Server(
+        Dialect dialect,
+        String product,
+        String version,
+        String driver,
+        String quote,
+        boolean embedded,
+        boolean sharded) {
 
     private static final Pattern EMBEDDED_URL =
             Pattern.compile("jdbc:(h2:(?!tcp:|ssl:)|hsqldb:(?!hsqls?:|https?:)|derby:(?!//)|sqlite:)");

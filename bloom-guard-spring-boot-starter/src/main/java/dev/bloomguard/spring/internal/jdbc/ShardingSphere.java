@@ -88,8 +88,9 @@ final class ShardingSphere {
             }
         };
         if (!connection.select(byKey, parts, ResultSet::next)) {
-            throw new MissingRowsException("The query of guard '" + query.guardName() + "' does not find a key that it"
-                    + " has just given, so a rule of ShardingSphere's masks or encrypts the column. Guard another column.");
+            throw new MissingRowsException(
+                    "The query of guard '" + query.guardName() + "' does not find a key that it"
+                            + " has just given, so a rule of ShardingSphere's masks or encrypts the column. Guard another column.");
         }
     }
 

@@ -8,7 +8,6 @@ import dev.bloomguard.internal.source.Presence;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,7 +34,6 @@ import org.springframework.dao.DataAccessException;
 class ConfirmationDifferentialTest {
 
     private static final long SEED = Long.getLong("bloomguard.seed", 1);
-    private static final Duration MINUTE = Duration.ofMinutes(1);
     private static final Map<Driver, Console> CONSOLES = new EnumMap<>(Driver.class);
 
     private final Random random = new Random(SEED);
@@ -93,9 +91,9 @@ class ConfirmationDifferentialTest {
         // An application may also give the parameter the type citext, which is looser.
         Predicate<Object> equal = key -> console.finds("select 1 from t where v = ?", key)
                 || (type.equals("citext") && console.finds("select 1 from t where v = ?::citext", key));
-        compare(source(console, "select v from t"), keys, equal);
+        compare(console.ownSource("select v from t"), keys, equal);
         compare(
-                source(console, "select v from t").ignoringCase(),
+                console.ownSource("select v from t").ignoringCase(),
                 keys,
                 equal.or(key -> console.finds("select 1 from t where upper(v) = upper(?)", key)));
     }
@@ -123,7 +121,7 @@ class ConfirmationDifferentialTest {
                 .forEach(n -> keys.add(new BigDecimal(n + ".00001")));
         keys.addAll(List.of("42", "042", "42abc", 42.0, true, 42));
         compare(
-                source(console, "select v from t"),
+                console.ownSource("select v from t"),
                 keys,
                 key -> console.finds("select 1 from t where v = ?", key.equals("42") ? 42 : key));
     }
@@ -154,9 +152,9 @@ class ConfirmationDifferentialTest {
         uuids.forEach(uuid -> keys.add(uuid.toString()));
         Predicate<Object> finds =
                 key -> console.finds("select 1 from t where v = ?", stored.apply(UUID.fromString(key.toString())));
-        compare(source(console, "select v from t"), keys, finds);
+        compare(console.ownSource("select v from t"), keys, finds);
         compare(
-                source(console, "select v from t").mappedBy(key -> stored.apply(UUID.fromString(key.toString()))),
+                console.ownSource("select v from t").mappedBy(key -> stored.apply(UUID.fromString(key.toString()))),
                 keys,
                 finds);
     }
@@ -201,7 +199,7 @@ class ConfirmationDifferentialTest {
             store(console, type, keys);
         }
         String lookup = "select 1 from t where v = " + (type.equals("colour") ? "?::colour" : "?");
-        compare(source(console, "select v from t"), keys, key -> console.finds(lookup, key));
+        compare(console.ownSource("select v from t"), keys, key -> console.finds(lookup, key));
     }
 
     static Stream<Driver> drivers() {
@@ -221,7 +219,7 @@ class ConfirmationDifferentialTest {
                 console.jdbc.update("insert into t values (?, ?)", key.toArray());
             }
         }
-        JdbcKeySource source = source(console, "select a, v from t");
+        JdbcKeySource source = console.ownSource("select a, v from t");
         compare(source, keys, key -> console.finds("select 1 from t where a = ? and v = ?", ((List<?>) key).toArray()));
         compare(
                 source.ignoringCase(),
@@ -272,11 +270,6 @@ class ConfirmationDifferentialTest {
                 // The value is still asked for, which must not fail its batch.
             }
         }
-    }
-
-    private static JdbcKeySource source(Console console, String query) {
-        return new JdbcKeySource("users", console.connection, query, FormatChoice.AUTO)
-                .with(Console.timing(MINUTE, MINUTE, MINUTE));
     }
 
     private static Stream<Arguments> on(Driver driver, String... types) {

@@ -2,6 +2,8 @@ package dev.bloomguard.spring.internal.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.zaxxer.hikari.HikariConfig;
+import com.zaxxer.hikari.HikariDataSource;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.KeySource;
 import dev.bloomguard.testservers.Database;
@@ -9,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -40,6 +43,32 @@ public final class Console implements AutoCloseable {
 
     public JdbcKeySource source(String query, FormatChoice choice) {
         return new JdbcKeySource("users", dataSource, query, choice);
+    }
+
+    /** A source that borrows the console's own connection, so it must not be used by two threads at once. */
+    JdbcKeySource ownSource(String query) {
+        return source(connection, query);
+    }
+
+    static JdbcKeySource source(DataSource dataSource, String query) {
+        Duration minute = Duration.ofMinutes(1);
+        return new JdbcKeySource("users", dataSource, query, FormatChoice.AUTO).with(timing(minute, minute, minute));
+    }
+
+    /** Another console on this database, with an option in its URL. */
+    Console with(String option) {
+        return new Console(new Database(database.url() + "?" + option, database.user(), database.password()));
+    }
+
+    /** A pool of one connection, which it has made already. */
+    HikariDataSource pool(Consumer<HikariConfig> settings) {
+        HikariConfig config = new HikariConfig();
+        config.setJdbcUrl(database.url());
+        config.setUsername(database.user());
+        config.setPassword(database.password());
+        config.setMaximumPoolSize(1);
+        settings.accept(config);
+        return new HikariDataSource(config);
     }
 
     /** Whether the query finds a row. A value that the server refuses finds none. */

@@ -179,6 +179,7 @@ class JdbcKeySourceTest {
             console.run(TABLE, ROWS);
             Connection connection = console.connection.getConnection();
             connection.setNetworkTimeout(Runnable::run, 77_000);
+            connection.setTransactionIsolation(Connection.TRANSACTION_SERIALIZABLE);
             int networkTimeout = connection.getNetworkTimeout();
             JdbcKeySource source =
                     new JdbcKeySource("users", console.connection, "select name from users", FormatChoice.AUTO);
@@ -186,11 +187,13 @@ class JdbcKeySourceTest {
                 connection.setAutoCommit(autoCommit);
                 source.keyFormat();
                 assertThat(source.count()).hasValue(4);
+                assertThat(source.exist(List.of("a", "z"))).containsExactly(true, false);
                 assertThatThrownBy(() -> source.forEach(key -> {
                             throw new IllegalStateException("read-only: " + isReadOnly(connection));
                         }))
                         .hasMessage("read-only: false");
                 assertThat(connection.getAutoCommit()).isEqualTo(autoCommit);
+                assertThat(connection.getTransactionIsolation()).isEqualTo(Connection.TRANSACTION_SERIALIZABLE);
                 assertThat(connection.getNetworkTimeout()).isEqualTo(networkTimeout);
                 try (var statement = connection.createStatement()) {
                     assertThat(statement.getQueryTimeout()).isZero();

@@ -19,7 +19,8 @@ class StreamingTest {
 
     @Test
     void tenMillionRowsWarmUpIn128MegabytesAtThreeBytesAKey() {
-        long[] result = warmUp(Driver.POSTGRESQL, "-Xmx128m", "select generate_series(1, 10000000)", 10_000_000);
+        long[] result =
+                warmUp(Driver.POSTGRESQL.newDatabase(), "-Xmx128m", "select generate_series(1, 10000000)", 10_000_000);
         assertThat(result[0]).as("present keys passed").isEqualTo(10_000_000);
         assertThat(result[1]).as("of a million absent keys passed").isLessThan(1_000);
         assertThat(result[2]).as("bytes").isLessThanOrEqualTo(30_000_000);
@@ -34,11 +35,21 @@ class StreamingTest {
                 "MYSQL_ON_MARIADB | select concat(seq, repeat('x', 2000)) from seq_1_to_60000"
             })
     void theOtherDriversStreamToo(Driver driver, String query) {
-        assertThat(warmUp(driver, "-Xmx80m", query, 0)[3]).as("keys").isBetween(59_000L, 61_000L);
+        assertThat(warmUp(driver.newDatabase(), "-Xmx80m", query, 0)[3])
+                .as("keys")
+                .isBetween(59_000L, 61_000L);
     }
 
-    private static long[] warmUp(Driver driver, String heap, String query, int keys) {
-        Database database = driver.newDatabase();
+    @Test
+    void postgresStreamsInTheSimpleQueryModeToo() {
+        Database database = Driver.POSTGRESQL.newDatabase();
+        Database simple =
+                new Database(database.url() + "?preferQueryMode=simple", database.user(), database.password());
+        String query = "select n || repeat('x', 2000) from generate_series(1, 60000) n";
+        assertThat(warmUp(simple, "-Xmx80m", query, 0)[3]).as("keys").isBetween(59_000L, 61_000L);
+    }
+
+    private static long[] warmUp(Database database, String heap, String query, int keys) {
         String[] arguments = {database.url(), database.user(), database.password(), query, String.valueOf(keys)};
         try (ChildJvm child = ChildJvm.start(WarmUp.class, List.of(heap), arguments)) {
             return Arrays.stream(child.awaitLine("result ").split(" ", -1))
