@@ -23,8 +23,9 @@ final class EnumNames extends ClassValue<Boolean> {
                 && Arrays.stream(type.getEnumConstants()).allMatch(constant -> isPlain((Enum<?>) constant));
     }
 
+    @SuppressWarnings("GetClassOnEnum") // A constant with a body has a class of its own, which is what this asks.
     private boolean isPlain(Enum<?> constant) {
-        return constant.getClass() == constant.getDeclaringClass()
+        return !constant.getClass().isAnonymousClass()
                 && constant.toString().equals(constant.name())
                 && columnCanHold.test(constant.name());
     }

@@ -1,7 +1,5 @@
 package dev.bloomguard.spring.internal.jdbc;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
-
 import dev.bloomguard.spring.internal.collation.Dialect;
 import dev.bloomguard.spring.internal.collation.ProbedQuery.RowReader;
 import java.sql.Connection;
@@ -15,7 +13,6 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -185,7 +182,7 @@ final class BorrowedConnection implements AutoCloseable {
     <T> T selectWhileRowsCome(String sql, RowReader<T> reader) throws SQLException {
         try (Statement statement = connection.createStatement()) {
             prepareToStream(statement, 0);
-            // H2 would keep this for the whole session, and has a time-out only if the application set one.
+            // H2 would keep this for the whole session.
             if (dialect() != Dialect.H2) {
                 statement.setQueryTimeout(0);
             }
@@ -230,28 +227,19 @@ final class BorrowedConnection implements AutoCloseable {
     }
 
     private <T> T withinPatience(Statement statement, Execution execution, RowReader<T> reader) throws SQLException {
-        CompletableFuture<Boolean> overdue = new CompletableFuture<>();
-        if (dialect() == Dialect.H2) {
-            // H2 would keep a statement's time-out for the whole session, so a timer cancels the statement instead.
-            var unused = overdue.completeOnTimeout(true, patience.toMillis(), MILLISECONDS)
-                    .thenAccept(late -> cancelIf(late, statement));
-        } else {
+        // H2 keeps a statement's time-out for the whole session. So one that the application set stays, and ours is
+        // undone.
+        boolean lasts = dialect() == Dialect.H2;
+        boolean limits = !lasts || (!server.sharded() && statement.getQueryTimeout() == 0);
+        if (limits) {
             statement.setQueryTimeout((int) patience.toSeconds());
         }
         try (ResultSet rows = execution.run()) {
             return reader.read(rows);
         } finally {
-            overdue.complete(false);
-        }
-    }
-
-    private static void cancelIf(boolean late, Statement statement) {
-        try {
-            if (late) {
-                statement.cancel();
+            if (limits && lasts) {
+                statement.setQueryTimeout(0);
             }
-        } catch (SQLException closed) {
-            // The statement has ended meanwhile.
         }
     }
 

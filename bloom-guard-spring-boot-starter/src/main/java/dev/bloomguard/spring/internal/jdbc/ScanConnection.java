@@ -131,6 +131,12 @@ final class ScanConnection {
 
     private static void beginOnH2(BorrowedConnection connection) throws SQLException {
         connection.useIsolation(TRANSACTION_REPEATABLE_READ);
+        // Upper case finds these names whatever H2 is set to do with a name's case.
+        String timeout = connection.selectWhileRowsCome(
+                "SELECT SETTING_VALUE FROM INFORMATION_SCHEMA.SETTINGS WHERE SETTING_NAME = 'QUERY_TIMEOUT'",
+                rows -> rows.next() ? rows.getString(1) : "0");
+        connection.execute("SET QUERY_TIMEOUT 0");
+        connection.onClose(() -> connection.execute("SET QUERY_TIMEOUT " + Integer.parseInt(timeout)));
         connection.execute("SET LAZY_QUERY_EXECUTION TRUE");
         connection.onClose(() -> connection.execute("SET LAZY_QUERY_EXECUTION FALSE"));
         connection.beginTransaction();

@@ -21,6 +21,8 @@ import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.springframework.boot.logging.LogLevel;
+import org.springframework.boot.logging.LoggingSystem;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.jdbc.core.JdbcTemplate;
@@ -236,6 +238,8 @@ class JdbcKeySourceTest {
     @Test
     @ExtendWith(OutputCaptureExtension.class)
     void aLongScanLogsItsProgress(CapturedOutput output) throws Exception {
+        // An application that another test started may have left the root logger at a higher level.
+        LoggingSystem.get(getClass().getClassLoader()).setLogLevel(JdbcKeySource.class.getName(), LogLevel.INFO);
         try (Console console = Driver.H2.open()) {
             JdbcKeySource source = console.source("select x from system_range(1, 3000)");
             Duration minute = Duration.ofMinutes(1);
