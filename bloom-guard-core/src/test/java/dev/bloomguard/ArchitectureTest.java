@@ -85,7 +85,7 @@ class ArchitectureTest {
                 .doNotHaveSimpleName("GuardBuilder")
                 .should()
                 .dependOnClassesThat()
-                .haveNameMatching(".*\\.(NoSharing|DatabaseSharing|Member)")
+                .haveNameMatching(".*\\.(Unconnected|Member)")
                 .check(CORE);
     }
 

@@ -1,6 +1,7 @@
 package dev.bloomguard.benchmarks;
 
 import dev.bloomguard.benchmarks.filters.RedissonComparison;
+import dev.bloomguard.benchmarks.guard.ConfirmationReport;
 import dev.bloomguard.benchmarks.guard.FloodReport;
 import dev.bloomguard.benchmarks.guard.HandOverReport;
 import dev.bloomguard.benchmarks.guard.ProxyReport;
@@ -31,6 +32,7 @@ final class Benchmarks {
         Map<String, Callable<String>> sections = new LinkedHashMap<>();
         sections.put("memory", () -> new MemoryReport(chart).run());
         sections.put("proxy", () -> ProxyReport.run(chart));
+        sections.put("confirmation", ConfirmationReport::run);
         sections.put("sharing", SharingReport::run);
         sections.put("jpa-writes", JpaWritesReport::run);
         sections.put("bitmap", () -> new RedissonComparison().run());

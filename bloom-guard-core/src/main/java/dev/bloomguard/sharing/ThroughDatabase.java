@@ -1,9 +1,9 @@
 package dev.bloomguard.sharing;
 
 import dev.bloomguard.internal.runtime.Scheduler;
-import dev.bloomguard.sharing.internal.DatabaseSharing;
 import dev.bloomguard.sharing.internal.Learner;
 import dev.bloomguard.sharing.internal.Membership;
+import dev.bloomguard.sharing.internal.Unconnected;
 
 /** See {@link Sharing#database()}. */
 enum ThroughDatabase implements Sharing {
@@ -11,6 +11,6 @@ enum ThroughDatabase implements Sharing {
 
     @Override
     public Membership join(Learner learner, Scheduler scheduler) {
-        return DatabaseSharing.MEMBERSHIP;
+        return Unconnected.THROUGH_DATABASE.membership();
     }
 }

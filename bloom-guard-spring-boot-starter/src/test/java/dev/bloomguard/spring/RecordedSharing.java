@@ -5,7 +5,7 @@ import dev.bloomguard.KeySource;
 import dev.bloomguard.sharing.internal.Announcer;
 import dev.bloomguard.sharing.internal.Delivery;
 import dev.bloomguard.sharing.internal.Membership;
-import dev.bloomguard.sharing.internal.NoSharing;
+import dev.bloomguard.sharing.internal.Unconnected;
 import dev.bloomguard.spring.internal.access.MappedKeys;
 import dev.bloomguard.spring.internal.registry.GuardFactory;
 import dev.bloomguard.spring.internal.registry.RegisteredGuard;
@@ -40,7 +40,7 @@ final class RecordedSharing implements GuardFactory {
                 .errorRate(1e-9)
                 .expectedKeys(1000)
                 .audit(0, 1)
-                .sharing((learner, scheduler) -> new Membership(NoSharing.MEMBERSHIP.voucher(), new Member(name)))
+                .sharing((learner, scheduler) -> new Membership(Unconnected.ALONE, new Member(name)))
                 .build();
         return new RegisteredGuard(guard, database);
     }

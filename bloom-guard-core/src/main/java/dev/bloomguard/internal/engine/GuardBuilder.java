@@ -12,7 +12,7 @@ import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.internal.runtime.Scheduler;
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.sharing.Sharing;
-import dev.bloomguard.sharing.internal.NoSharing;
+import dev.bloomguard.sharing.internal.Unconnected;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +36,7 @@ public final class GuardBuilder implements BloomGuard.Builder {
     private Duration confirmEvery = Defaults.CONFIRM_EVERY;
     private int auditOneIn = Defaults.AUDIT_ONE_IN;
     private int auditsPerSecond = Defaults.AUDITS_PER_SECOND;
-    private Sharing sharing = (learner, scheduler) -> NoSharing.MEMBERSHIP;
+    private Sharing sharing = (learner, scheduler) -> Unconnected.ALONE.membership();
     private boolean scans = true;
     private Callers callers = Callers.UNKNOWN;
     private WrongRejectionListener listener = (guard, method, keys) -> {};

@@ -35,7 +35,7 @@ record GuardDiagnosis(
     @Override
     public String explain(Object key) {
         return switch (decision.decide(hasher.hash(key), () -> true, null)) {
-            case FILTER_HAS_KEY -> "passed: the key may exist, since the filter has it";
+            case FILTER_HAS_KEY -> "passed: the key may exist";
             case FILTER_LACKS_KEY ->
                 state.get().mode() == GuardMode.SHADOW
                         ? "passed: shadow mode would have rejected it"

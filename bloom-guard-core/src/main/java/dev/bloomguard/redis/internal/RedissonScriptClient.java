@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Executor;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 import org.redisson.api.BatchOptions;
 import org.redisson.api.RBatch;
 import org.redisson.api.RFuture;
@@ -42,6 +43,17 @@ public final class RedissonScriptClient implements ScriptClient {
         RedissonVersion.requireSupported();
         this.redisson = redisson;
         this.patientScripts = redisson.getScript(ByteArrayCodec.INSTANCE);
+    }
+
+    /** Guards whose clients are equal share a pipeline. */
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof RedissonScriptClient client && redisson.equals(client.redisson);
+    }
+
+    @Override
+    public int hashCode() {
+        return redisson.hashCode();
     }
 
     @Override
