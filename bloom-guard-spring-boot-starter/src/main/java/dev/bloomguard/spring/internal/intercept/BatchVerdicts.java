@@ -140,7 +140,7 @@ final class BatchVerdicts implements Outcome {
 
     private void reportAnyOf(List<Object> suspects) {
         if (!suspects.isEmpty()) {
-            guard.auditFound(suspects);
+            lookup.auditFound(suspects);
         }
     }
 

@@ -86,7 +86,7 @@ final class GuardedCall implements MethodInterceptor {
             return returns.proceed(call);
         }
         return verdict == Verdict.AUDIT
-                ? Audits.run(returns, call, new Audited(guard, List.of(key)))
+                ? Audits.run(returns, call, new Audited(lookup, List.of(key)))
                 : lookup.confirm(call, List.of(key), confirmed -> carryOut(confirmed[0], call, key, memory));
     }
 
@@ -113,11 +113,11 @@ final class GuardedCall implements MethodInterceptor {
         }
     }
 
-    private record Audited(KeyChecks guard, List<Object> keys) implements Outcome {
+    private record Audited(Lookup lookup, List<Object> keys) implements Outcome {
 
         @Override
         public void found(@Nullable Object value) {
-            guard.auditFound(keys);
+            lookup.auditFound(keys);
         }
 
         @Override

@@ -15,9 +15,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * What the calls of one guarded method have in common, whether they have one key or many.
  *
+ * @param method its name, for the report of a wrong rejection
  * @param boundToThread whether a call must run on its caller's thread
  */
-record Lookup(KeyChecks guard, ReturnType returns, Rejections rejections, Predicate<MethodInvocation> boundToThread) {
+record Lookup(
+        KeyChecks guard,
+        String method,
+        ReturnType returns,
+        Rejections rejections,
+        Predicate<MethodInvocation> boundToThread) {
 
     /** What a call does once it has the final verdict on each key that needed confirming. */
     @FunctionalInterface
@@ -31,6 +37,11 @@ record Lookup(KeyChecks guard, ReturnType returns, Rejections rejections, Predic
     Object passInDoubt(MethodInvocation call, OpenCause cause) throws Throwable {
         guard.countOpen(cause);
         return returns.proceed(call);
+    }
+
+    /** Reports that the method found a row for at least one of these keys, which the guard took for absent. */
+    void auditFound(List<Object> keys) {
+        guard.auditFound(method, keys);
     }
 
     /** A key that an outer method's audit is looking for must reach this method. */

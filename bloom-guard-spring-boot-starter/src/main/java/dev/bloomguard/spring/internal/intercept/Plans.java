@@ -91,6 +91,7 @@ public final class Plans {
         GuardParts parts = guard.parts();
         Lookup lookup = new Lookup(
                 parts.checks(),
+                method.name(),
                 returns,
                 new Rejections(returns),
                 reactive || FutureReturn.isType(result.toClass()) ? callerState.bindsCallsOf(method) : call -> true);
