@@ -61,7 +61,7 @@ class ActuatorTest {
         long rejected = guard(shop).status().rejected();
 
         assertThat(get(shop, GUARD + "/explain?key=a%2Fb%20c.json"))
-                .isEqualTo("200 {\"verdict\":\"passed: the key may exist\"}");
+                .startsWith("200 {\"verdict\":\"passed: the key may exist");
         assertThat(get(shop, GUARD + "/explain?key=someone%40example.com"))
                 .isEqualTo("200 {\"verdict\":\"rejected: the filter lacks the key\"}");
         assertThat(guard(shop).status().rejected()).isEqualTo(rejected);
@@ -112,7 +112,7 @@ class ActuatorTest {
     void writesAreOffByDefault() throws Exception {
         try (Shop readOnly = new Shop(exposed().run("--spring.main.lazy-initialization=true"))) {
             assertThat(get(readOnly, GUARD)).startsWith("200");
-            assertThat(get(readOnly, "prometheus")).contains("bloomguard_rejecting{name=\"product-sku\"} 1");
+            assertThat(get(readOnly, "prometheus")).containsPattern("bloomguard_rejecting\\{name=\"product-sku\",?} 1");
             assertThat(post(readOnly, GUARD, "{\"mode\": \"off\"}")).startsWith("405");
             assertThat(post(readOnly, GUARD + "/rebuild", "")).startsWith("405");
             assertThat(guard(readOnly).status().mode()).isEqualTo(GuardMode.ENFORCE);

@@ -10,12 +10,17 @@ import org.springframework.boot.actuate.autoconfigure.health.ConditionalOnEnable
 import org.springframework.boot.actuate.health.Health;
 import org.springframework.boot.actuate.health.HealthIndicator;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.AutoConfigureOrder;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.core.Ordered;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
 
 /** Sets up the meters, the endpoint and health. Boot 4 moved the health types, so each line has its own indicator. */
+@AutoConfigureOrder(Ordered.LOWEST_PRECEDENCE)
 @AutoConfiguration(after = BloomGuardAutoConfiguration.class)
 @ConditionalOnBean(BloomGuards.class)
 public final class GuardActuatorAutoConfiguration {
@@ -37,8 +42,13 @@ public final class GuardActuatorAutoConfiguration {
 
         @Bean
         @ConditionalOnAvailableEndpoint
-        GuardEndpoint bloomGuardEndpoint(BloomGuards guards) {
-            return new GuardEndpoint(guards);
+        GuardEndpoint bloomGuardEndpoint(BloomGuards guards, Environment environment) {
+            // Boot before 3.4 knows no levels of access, and would let anyone switch a guard off.
+            boolean bootLimitsAccess = ClassUtils.isPresent(
+                    "org.springframework.boot.actuate.endpoint.Access", GuardEndpoint.class.getClassLoader());
+            return new GuardEndpoint(
+                    guards,
+                    bootLimitsAccess || "unrestricted".equalsIgnoreCase(environment.getProperty(GuardEndpoint.ACCESS)));
         }
     }
 

@@ -38,8 +38,11 @@ import org.springframework.lang.Nullable;
 @WebEndpoint(id = "bloomguard", defaultAccess = Access.READ_ONLY)
 public class GuardEndpoint {
 
+    static final String ACCESS = "management.endpoint.bloomguard.access";
+
     private static final Log LOG = LogFactory.getLog(GuardEndpoint.class);
     private static final int STATUS_ACCEPTED = 202;
+    private static final int STATUS_METHOD_NOT_ALLOWED = 405;
     private static final int STATUS_CONFLICT = 409;
     private static final String MODES = "The mode must be enforce, shadow or off, as in {\"mode\": \"off\"}.";
     private static final String MODE_EVERYWHERE = "mode-everywhere";
@@ -49,9 +52,16 @@ public class GuardEndpoint {
             "trust", BloomGuard::trustAgain);
 
     private final BloomGuards guards;
+    private final boolean writable;
 
     public GuardEndpoint(BloomGuards guards) {
+        this(guards, true);
+    }
+
+    /** @param writable false to refuse writes on a Boot that cannot do so itself */
+    GuardEndpoint(BloomGuards guards, boolean writable) {
         this.guards = guards;
+        this.writable = writable;
     }
 
     @ReadOperation
@@ -84,7 +94,7 @@ public class GuardEndpoint {
 
     @WriteOperation
     public WebEndpointResponse<Map<String, Object>> switchMode(@Selector String name, @Nullable String mode) {
-        return withGuard(name, guard -> {
+        return changeGuard(name, guard -> {
             GuardMode known = modeNamed(mode);
             if (known == null) {
                 return error(STATUS_BAD_REQUEST, MODES);
@@ -98,7 +108,7 @@ public class GuardEndpoint {
     /** Does not wait for the scan. The guard logs a failure, and retries. */
     @WriteOperation
     public WebEndpointResponse<Map<String, Object>> act(@Selector String name, @Selector String action) {
-        return withGuard(name, guard -> {
+        return changeGuard(name, guard -> {
             Function<BloomGuard, Future<?>> scan = SCANS.get(action);
             if (scan != null) {
                 LOG.info("Guard '" + name + "' was asked to " + action + " through the endpoint");
@@ -121,7 +131,7 @@ public class GuardEndpoint {
     public WebEndpointResponse<Map<String, Object>> actWithBody(
             @Selector String name, @Selector String action, @Nullable String mode) {
         return action.equals(MODE_EVERYWHERE)
-                ? withGuard(name, guard -> switchEverywhere(guard, mode))
+                ? changeGuard(name, guard -> switchEverywhere(guard, mode))
                 : act(name, action);
     }
 
@@ -151,6 +161,13 @@ public class GuardEndpoint {
                 .filter(known -> mode != null && known.name().equalsIgnoreCase(mode.strip()))
                 .findFirst()
                 .orElse(null);
+    }
+
+    private WebEndpointResponse<Map<String, Object>> changeGuard(
+            String name, Function<BloomGuard, WebEndpointResponse<Map<String, Object>>> operation) {
+        return writable
+                ? withGuard(name, operation)
+                : error(STATUS_METHOD_NOT_ALLOWED, "The endpoint is read-only. Set " + ACCESS + " to unrestricted.");
     }
 
     private WebEndpointResponse<Map<String, Object>> withGuard(
