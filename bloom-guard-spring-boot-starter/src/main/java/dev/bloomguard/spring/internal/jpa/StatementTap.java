@@ -30,10 +30,14 @@ final class StatementTap implements StatementInspector {
     @Override
     public String inspect(String sql) {
         String changed = own == null ? null : own.inspect(sql);
+        show(sql);
+        return changed == null ? sql : changed;
+    }
+
+    void show(String sql) {
         for (Consumer<String> listener : listeners) {
             listener.accept(sql);
         }
-        return changed == null ? sql : changed;
     }
 
     /** Whether the mapping gave Hibernate this statement in place of one that it would generate. */
