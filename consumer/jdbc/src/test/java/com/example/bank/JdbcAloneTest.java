@@ -88,6 +88,8 @@ class JdbcAloneTest {
         return Thread.getAllStackTraces().keySet().stream()
                 .filter(thread -> !earlier.contains(thread))
                 .map(Thread::getName)
+                // The JDK keeps its timer for the whole process.
+                .filter(name -> !name.matches("CompletableFutureDelayScheduler|ForkJoinPool.*"))
                 .toList();
     }
 }

@@ -38,7 +38,8 @@ class AheadOfTimeTest {
             assertThat(processor.awaitExit()).as(() -> output(processor)).isZero();
         }
         try (Stream<Path> files = Files.walk(sources)) {
-            List<String> generated = files.filter(Files::isRegularFile).map(Path::toString).toList();
+            List<String> generated =
+                    files.filter(Files::isRegularFile).map(Path::toString).toList();
             assertThat(generated).anyMatch(name -> name.contains("AotRepository"));
             String[] options = Stream.concat(
                             Stream.of("-proc:none", "-parameters", "-cp", classpath, "-d", classes.toString()),

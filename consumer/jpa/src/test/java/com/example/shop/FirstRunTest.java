@@ -1,14 +1,13 @@
 package com.example.shop;
 
-import dev.bloomguard.BloomGuard;
-import dev.bloomguard.sample.catalogue.Product;
-import dev.bloomguard.spring.BloomGuards;
-import jakarta.persistence.EntityManager;
-import jakarta.persistence.EntityManagerFactory;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.testservers.Database;
 import dev.bloomguard.testservers.Postgres;
+import jakarta.persistence.EntityManager;
+import jakarta.persistence.EntityManagerFactory;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.SpringBootVersion;
 

@@ -136,7 +136,8 @@ class TwoInstancesTest {
                 .filter(thread -> !earlierThreads.contains(thread))
                 .map(Thread::getName)
                 // The JDK and the PostgreSQL driver keep these for the whole process.
-                .filter(name -> !name.matches("ForkJoinPool.*|VirtualThread-.*|.*Poller|Cleaner-.*"))
+                .filter(name ->
+                        !name.matches("ForkJoinPool.*|CompletableFuture.*|VirtualThread-.*|.*Poller|Cleaner-.*"))
                 .toList();
     }
 }
