@@ -57,6 +57,7 @@ public final class Programs {
             case "mariadbd", "mariadb", "mariadb-install-db" -> "mariadb-server";
             case "redis-cli" -> "redis-server";
             case "chromedriver" -> "chromium-driver";
+            case "promtool" -> "prometheus";
             case "setpriv" -> "util-linux";
             default -> name;
         };
