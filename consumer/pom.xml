@@ -14,6 +14,9 @@
     <module>jdbc</module>
     <module>mybatis-plus</module>
     <module>kotlin</module>
+    <module>minimal</module>
+    <module>mongodb</module>
+    <module>r2dbc</module>
   </modules>
 
   <properties>

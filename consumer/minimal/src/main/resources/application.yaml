@@ -1,0 +1,3 @@
+bloom-guard:
+  sharing: none
+  guards.colours.key-source: colourNames

@@ -1,0 +1,3 @@
+bloom-guard.guards.orders:
+  key-source: orderIds
+  sharing: database

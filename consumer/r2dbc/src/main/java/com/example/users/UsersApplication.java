@@ -1,0 +1,6 @@
+package com.example.users;
+
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+
+@SpringBootApplication
+public class UsersApplication {}
