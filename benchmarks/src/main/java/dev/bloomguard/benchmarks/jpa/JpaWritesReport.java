@@ -22,7 +22,8 @@ import java.util.stream.IntStream;
 public final class JpaWritesReport {
 
     private static final Duration TURN = Duration.ofMillis(100);
-    private static final int WARM_UP_ROUNDS = 15;
+    private static final int WARM_UP_INSERTS = 20_000;
+    private static final int WARM_UP_ROUNDS = 8;
     private static final int ROUNDS = 25;
     private static final int THREADS = 8;
 
@@ -35,6 +36,11 @@ public final class JpaWritesReport {
                 Shop unguarded = shop("bloom-guard.enabled=false");
                 Shop alone = shop("bloom-guard.sharing=none");
                 Shop shared = shop("bloom-guard.sharing=redis", "redis=" + redis.address())) {
+            // Code that only a guarded write runs needs this many calls before it is fully compiled.
+            for (int i = 0; i < WARM_UP_INSERTS; i++) {
+                unguarded.insert();
+                alone.insert();
+            }
             List<Shop> shops = List.of(unguarded, alone, shared);
             report.compare("inserts, 1 thread", shops, Shop::insert, 1, 0.95, 0);
             report.compare("inserts, 8 threads", shops, Shop::insert, THREADS, 0.95, 0);

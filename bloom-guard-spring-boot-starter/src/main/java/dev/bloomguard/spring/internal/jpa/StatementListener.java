@@ -1,11 +1,11 @@
 package dev.bloomguard.spring.internal.jpa;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.bloomguard.internal.KeyWrites;
 import dev.bloomguard.spring.internal.sql.SqlWrites;
 import dev.bloomguard.spring.internal.tx.Announcements;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 
@@ -31,14 +31,10 @@ final class StatementListener implements Consumer<String> {
     private final TransactionKeys transactions;
 
     /**
-     * The statements that Hibernate generated for rows. Weak keys are compared by identity, which is the point: Hibernate
-     * reuses its own string objects, while a native query may have the very same text.
+     * The statements that Hibernate generated for rows, each under its text. Hibernate reuses its own string objects, so
+     * only that very object counts: a native query may have the same text.
      */
-    private final Cache<String, Boolean> rowStatements = Caffeine.newBuilder()
-            .weakKeys()
-            .executor(Runnable::run)
-            .maximumSize(MAX_REMEMBERED_STATEMENTS)
-            .build();
+    private final Map<String, String> rowStatements = new ConcurrentHashMap<>();
 
     StatementListener(
             SessionFactoryImplementor factory, StatementTap tap, FactoryGuards guards, TransactionKeys transactions) {
@@ -50,7 +46,7 @@ final class StatementListener implements Consumer<String> {
 
     @Override
     public void accept(String sql) {
-        if (SqlWrites.isPlainSelect(sql) || rowStatements.getIfPresent(sql) != null) {
+        if (isRowStatement(sql) || SqlWrites.isPlainSelect(sql)) {
             return;
         }
         List<KeyWrites> written = sql.startsWith(NEXT_VALUE) ? List.of() : guards.of(sql);
@@ -59,7 +55,7 @@ final class StatementListener implements Consumer<String> {
         }
         if (isPreparedByHibernateClass(ROW_WRITERS) && !tap.isCustom(sql)) {
             if (RowListener.HEARS_STATELESS_SESSIONS) {
-                rowStatements.put(sql, true);
+                rememberRowStatement(sql);
                 return;
             }
             if (!isPreparedByHibernateClass(STATELESS_SESSION)) {
@@ -72,6 +68,19 @@ final class StatementListener implements Consumer<String> {
                         factory, writes -> writes.to(guard).addUnknown());
             }
         }
+    }
+
+    @SuppressWarnings("ReferenceEquality") // See rowStatements.
+    private boolean isRowStatement(String sql) {
+        return rowStatements.get(sql) == sql;
+    }
+
+    /** Dynamic inserts and updates have a text for every set of columns, so there is a limit. */
+    private void rememberRowStatement(String sql) {
+        if (rowStatements.size() >= MAX_REMEMBERED_STATEMENTS) {
+            rowStatements.clear();
+        }
+        rowStatements.put(sql, sql);
     }
 
     /**

@@ -1,14 +1,14 @@
 package dev.bloomguard.spring.internal.jpa;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import com.github.benmanes.caffeine.cache.RemovalCause;
 import dev.bloomguard.spring.internal.tx.CommitHook;
 import dev.bloomguard.spring.internal.tx.PendingWrites;
 import dev.bloomguard.spring.internal.tx.Transactions;
 import dev.bloomguard.spring.internal.tx.WriteScope;
-import java.util.Objects;
+import java.lang.ref.ReferenceQueue;
+import java.lang.ref.WeakReference;
+import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
@@ -25,19 +25,13 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  */
 public final class TransactionKeys implements CommitHook {
 
-    /** Weak, because Hibernate reports no end when a session is abandoned, nor after every failed commit. */
-    private final Cache<TransactionCoordinator, PendingWrites> open = Caffeine.newBuilder()
-            .weakKeys()
-            // Handing the cache's upkeep to a pool would wake a thread for every transaction.
-            .executor(Runnable::run)
-            .evictionListener(TransactionKeys::closeAbandoned)
-            .build();
+    /**
+     * The keys are weak, because Hibernate reports no end when a session is abandoned, nor after every failed commit. This
+     * is no Caffeine cache, whose upkeep of weak keys would cost more than all the rest of a guarded insert.
+     */
+    private final Map<WeakTransaction, PendingWrites> open = new ConcurrentHashMap<>();
 
-    private static void closeAbandoned(@Nullable Object owner, @Nullable PendingWrites writes, RemovalCause cause) {
-        if (writes != null) {
-            writes.close();
-        }
-    }
+    private final ReferenceQueue<TransactionCoordinator> abandoned = new ReferenceQueue<>();
 
     @Override
     public @Nullable PendingWrites writesOf(PlatformTransactionManager manager) {
@@ -51,7 +45,9 @@ public final class TransactionKeys implements CommitHook {
 
     /** The writes of a session that is in a transaction. */
     PendingWrites of(SharedSessionContractImplementor session) {
-        return Objects.requireNonNull(open.get(session.getTransactionCoordinator(), this::observe));
+        TransactionCoordinator transaction = session.getTransactionCoordinator();
+        PendingWrites writes = open.get(new WeakTransaction(transaction, null));
+        return writes != null ? writes : observe(transaction);
     }
 
     /**
@@ -74,7 +70,10 @@ public final class TransactionKeys implements CommitHook {
     }
 
     private PendingWrites observe(TransactionCoordinator transaction) {
+        closeAbandoned();
         PendingWrites writes = new PendingWrites();
+        WeakTransaction key = new WeakTransaction(transaction, abandoned);
+        open.put(key, writes);
         // Observers run after the synchronizations, any of which may flush again.
         transaction.addObserver(new TransactionObserver() {
             @Override
@@ -87,11 +86,43 @@ public final class TransactionKeys implements CommitHook {
 
             @Override
             public void afterCompletion(boolean successful, boolean delayed) {
-                open.invalidate(transaction);
+                open.remove(key);
                 transaction.removeObserver(this);
                 writes.close();
             }
         });
         return writes;
+    }
+
+    private void closeAbandoned() {
+        for (Object key = abandoned.poll(); key != null; key = abandoned.poll()) {
+            PendingWrites writes = open.remove(key);
+            if (writes != null) {
+                writes.close();
+            }
+        }
+    }
+
+    /** Equal to another while both refer to the same session's transactions, and always to itself. */
+    private static final class WeakTransaction extends WeakReference<TransactionCoordinator> {
+
+        private final int hash;
+
+        WeakTransaction(TransactionCoordinator transaction, @Nullable ReferenceQueue<TransactionCoordinator> queue) {
+            super(transaction, queue);
+            hash = System.identityHashCode(transaction);
+        }
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            TransactionCoordinator transaction = get();
+            return other == this
+                    || (transaction != null && other instanceof WeakTransaction that && that.refersTo(transaction));
+        }
+
+        @Override
+        public int hashCode() {
+            return hash;
+        }
     }
 }
