@@ -16,11 +16,18 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArraySet;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.context.event.EventListener;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -48,7 +55,9 @@ class DatabaseSharingTest {
         }
 
         @Override
-        public boolean[] exist(List<Object> asked) {
+        public boolean[] exist(List<Object> asked) throws InterruptedException {
+            // An answer that is there before its caller looks for it counts as no wait.
+            Thread.sleep(20);
             boolean[] exist = new boolean[asked.size()];
             for (int i = 0; i < exist.length; i++) {
                 exist[i] = keys.contains(Long.valueOf(asked.get(i).toString()));
@@ -128,6 +137,18 @@ class DatabaseSharingTest {
                     .filteredOn(app.getBean(Users.class)::passes)
                     .containsExactly(1L);
             assertThat(store.scans).hasValue(0);
+            assertThat(meters(app).get("bloomguard.filter.age").timeGauge().value())
+                    .isNaN();
+            assertThat(meters(app)
+                            .get("bloomguard.confirmation.keys")
+                            .functionCounter()
+                            .count())
+                    .isEqualTo(3);
+            assertThat(meters(app)
+                            .get("bloomguard.confirmation.waits")
+                            .functionTimer()
+                            .count())
+                    .isBetween(1.0, 3.0);
             assertThat(endpoint.actWithBody("users", "mode-everywhere", "off").getStatus())
                     .isEqualTo(409);
             assertThat(meters(app)
@@ -142,6 +163,42 @@ class DatabaseSharingTest {
             assertThat(endpoint.explain("users", "explain", "2").getBody())
                     .containsEntry("verdict", "rejected: the source confirmed that the key is absent");
         }
+    }
+
+    static class Listener {
+
+        final BlockingQueue<WrongRejectionEvent> events = new LinkedBlockingQueue<>();
+
+        @EventListener
+        void hear(WrongRejectionEvent event) {
+            events.add(event);
+            throw new IllegalStateException("The listener fails on " + event.keys());
+        }
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void onlyAListenerLearnsTheKeyOfAWrongRejection(CapturedOutput log) throws InterruptedException {
+        try (var app = TestApp.of(Users.class, Listener.class)
+                .users(store)
+                .with(GuardActuatorAutoConfiguration.class)
+                .set("bloom-guard.defaults.mode=shadow")
+                .start()) {
+            assertThat(meters(app).get("bloomguard.filter.age").timeGauge().value())
+                    .isPositive();
+
+            for (long key : List.of(48151623L, 48151624L)) {
+                store.keys.add(key);
+                assertThat(app.getBean(Users.class).passes(key)).isTrue();
+                WrongRejectionEvent event = app.getBean(Listener.class).events.poll(1, TimeUnit.MINUTES);
+
+                assertThat(event.guard()).isEqualTo("users");
+                assertThat(event.method().orElseThrow()).contains("Users.passes");
+                assertThat(event.keys()).containsExactly(key);
+                assertThat(event.toString()).doesNotContain("4815162");
+            }
+        }
+        assertThat(log.getAll()).contains("Users.passes").doesNotContain("4815162");
     }
 
     @Test

@@ -77,10 +77,11 @@ public final class BloomGuardAutoConfiguration {
                 GuardedMethods methods,
                 ObjectProvider<DataAccess> dataAccess,
                 SharingChoice sharing,
+                ApplicationContext context,
                 ConfigurableListableBeanFactory beans) {
             Frameworks frameworks = new Frameworks(dataAccess.orderedStream().toList());
             return new GuardRegistry(new GuardCatalog(
-                    new ConfiguredGuards(properties, beans, frameworks, sharing), methods, frameworks));
+                    new ConfiguredGuards(properties, beans, frameworks, sharing, context), methods, frameworks));
         }
 
         @Bean

@@ -3,6 +3,7 @@ package dev.bloomguard.spring.autoconfigure;
 import dev.bloomguard.internal.Callers;
 import dev.bloomguard.internal.engine.GuardBuilder;
 import dev.bloomguard.internal.runtime.GuardRuntime;
+import dev.bloomguard.spring.WrongRejectionEvent;
 import dev.bloomguard.spring.internal.access.Frameworks;
 import dev.bloomguard.spring.internal.access.MappedKeys;
 import dev.bloomguard.spring.internal.access.WatchedKeys;
@@ -19,6 +20,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.util.StringUtils;
 
 /** Builds guards from the properties and the beans that they name. */
@@ -29,12 +31,14 @@ final class ConfiguredGuards implements GuardFactory {
     private final GuardSources sources;
     private final SharingChoice sharing;
     private final Frameworks frameworks;
+    private final ApplicationEventPublisher events;
 
     ConfiguredGuards(
             BloomGuardProperties properties,
             ConfigurableListableBeanFactory beans,
             Frameworks frameworks,
-            SharingChoice sharing) {
+            SharingChoice sharing,
+            ApplicationEventPublisher events) {
         GuardProperties defaults = properties.defaults();
         if (Stream.of(
                         defaults.query(),
@@ -50,6 +54,7 @@ final class ConfiguredGuards implements GuardFactory {
         this.sources = new GuardSources(beans, frameworks);
         this.frameworks = frameworks;
         this.sharing = sharing;
+        this.events = events;
     }
 
     @Override
@@ -115,6 +120,7 @@ final class ConfiguredGuards implements GuardFactory {
     private GuardBuilder builder(GuardSettings settings, GuardSource source) {
         GuardBuilder builder = settings.builder()
                 .keys(source.keys())
+                .onWrongRejection(this::publish)
                 .schedulers(runtime::newScheduler)
                 .callers(new SpringCallers(frameworks, source));
         // A source that reads SQL has been given the format already, and fits it to its columns.
@@ -125,6 +131,10 @@ final class ConfiguredGuards implements GuardFactory {
             builder.catchUp(source.catchUp().get(), settings.catchUpEvery());
         }
         return builder;
+    }
+
+    private void publish(String guard, @Nullable String method, List<Object> keys) {
+        events.publishEvent(new WrongRejectionEvent(guard, method, keys));
     }
 
     private record SpringCallers(Frameworks frameworks, GuardSource source) implements Callers {

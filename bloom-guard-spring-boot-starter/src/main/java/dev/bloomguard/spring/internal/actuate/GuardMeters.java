@@ -12,11 +12,12 @@ import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.binder.BaseUnits;
 import java.time.Duration;
-import java.util.function.Function;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
-import java.util.function.ToLongFunction;
 
 /** The meters of one guard. They read its status when they are published, so a lookup pays nothing for them. */
 record GuardMeters(BloomGuard guard, MeterRegistry registry) {
@@ -34,6 +35,8 @@ record GuardMeters(BloomGuard guard, MeterRegistry registry) {
                     .register(registry);
         }
         diagnosed("confirmations", "Times that the source was asked about keys", Diagnosis::statements)
+                .register(registry);
+        diagnosed("confirmation.keys", "Keys that the source was asked about", Diagnosis::askedKeys)
                 .register(registry);
         diagnosed("scan.failures", "Scans that failed", Diagnosis::failedScans).register(registry);
         counter("false.positives", "Calls that the filter passed and that found nothing", GuardStatus::falsePositives)
@@ -60,8 +63,34 @@ record GuardMeters(BloomGuard guard, MeterRegistry registry) {
         gauge("error.rate", "The estimated share of absent keys that pass", GuardStatus::errorRate)
                 .register(registry);
 
-        timer("scans", "Complete scans of the source", GuardStatus::scans, GuardStatus::scanTime);
-        timer("writer.waits", "Waits for keys to be shared", GuardStatus::writerWaits, GuardStatus::writerWaitTime);
+        TimeGauge.builder(
+                        PREFIX + "filter.age",
+                        diagnosis(),
+                        NANOSECONDS,
+                        it -> it.filterAge().map(age -> (double) age.toNanos()).orElse(Double.NaN))
+                .description("The time since the filter was built from a scan")
+                .tag("name", guard.name())
+                .register(registry);
+
+        timer(
+                "confirmation.waits",
+                "Waits of callers for a confirmation",
+                () -> diagnosis().confirmationWaits(),
+                () -> diagnosis().confirmationWaitTime());
+        timer(
+                "scans",
+                "Complete scans of the source",
+                () -> guard.status().scans(),
+                () -> guard.status().scanTime());
+        timer(
+                "writer.waits",
+                "Waits for keys to be shared",
+                () -> guard.status().writerWaits(),
+                () -> guard.status().writerWaitTime());
+    }
+
+    private Diagnosis diagnosis() {
+        return ((GuardParts) guard).diagnosis();
     }
 
     private void lookups(String result, ToDoubleFunction<GuardStatus> count) {
@@ -77,7 +106,7 @@ record GuardMeters(BloomGuard guard, MeterRegistry registry) {
     }
 
     private FunctionCounter.Builder<Diagnosis> diagnosed(String name, String text, ToDoubleFunction<Diagnosis> count) {
-        return FunctionCounter.builder(PREFIX + name, ((GuardParts) guard).diagnosis(), count)
+        return FunctionCounter.builder(PREFIX + name, diagnosis(), count)
                 .description(text)
                 .tag("name", guard.name());
     }
@@ -88,13 +117,12 @@ record GuardMeters(BloomGuard guard, MeterRegistry registry) {
                 .tag("name", guard.name());
     }
 
-    private void timer(
-            String name, String text, ToLongFunction<GuardStatus> count, Function<GuardStatus, Duration> total) {
+    private void timer(String name, String text, LongSupplier count, Supplier<Duration> total) {
         FunctionTimer.builder(
                         PREFIX + name,
                         guard,
-                        it -> count.applyAsLong(it.status()),
-                        it -> (double) total.apply(it.status()).toNanos(),
+                        it -> count.getAsLong(),
+                        it -> (double) total.get().toNanos(),
                         NANOSECONDS)
                 .description(text)
                 .tag("name", guard.name())

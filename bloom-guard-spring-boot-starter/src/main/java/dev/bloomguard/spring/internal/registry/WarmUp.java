@@ -61,14 +61,24 @@ public final class WarmUp implements SmartInitializingSingleton, ApplicationList
                 guards.stream().filter(guard -> !guard.blocksReadiness()).toList();
         List<CompletableFuture<Void>> scans =
                 blocking.stream().map(WarmUp::scan).toList();
-        var unused = CompletableFuture.allOf(scans.toArray(CompletableFuture[]::new))
-                .completeOnTimeout(null, HEAD_START.toMillis(), TimeUnit.MILLISECONDS)
-                .whenComplete((done, failure) -> others.forEach(guard -> {
-                    var unusedResult = scan(guard);
-                }));
+        giveHeadStart(scans);
+        for (RegisteredGuard guard : others) {
+            var unused = scan(guard);
+        }
         // Nobody waits for their scans, so wrong SQL has to be found in another way.
         probe(others, RegisteredGuard::sourceCheck);
         await(blocking, scans, SCAN_WAIT);
+    }
+
+    private static void giveHeadStart(List<CompletableFuture<Void>> scans) {
+        try {
+            CompletableFuture.allOf(scans.toArray(CompletableFuture[]::new))
+                    .get(HEAD_START.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (ExecutionException | TimeoutException notYet) {
+            // The longer wait for these scans deals with both.
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     private static CompletableFuture<Void> scan(RegisteredGuard guard) {

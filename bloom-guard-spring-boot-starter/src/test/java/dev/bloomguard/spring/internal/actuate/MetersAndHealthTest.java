@@ -81,7 +81,7 @@ class MetersAndHealthTest {
             guard.rebuild().join();
             guard.mode(GuardMode.SHADOW);
 
-            ((GuardParts) guard).checks().auditFound(List.of(5));
+            ((GuardParts) guard).checks().auditFound("Users.find", List.of(5));
 
             await().until(() -> count("wrong.rejections") == 1);
             assertThat(List.of(gauge("mode", "mode", "shadow"), gauge("mode", "mode", "enforce"), gauge("rejecting")))
@@ -91,10 +91,11 @@ class MetersAndHealthTest {
 
     @Test
     void aGuardThatAppearsLaterGetsMeters() {
-        // Without the warm-up, nothing builds a guard before its first use.
+        // Without these two beans, nothing builds a guard before its first use.
         application
                 .withInitializer(context -> context.addBeanFactoryPostProcessor(
-                        beans -> ((BeanDefinitionRegistry) beans).removeBeanDefinition("bloomGuardWarmUp")))
+                        beans -> List.of("bloomGuardWarmUp", "bloomGuardAnnotationCheck")
+                                .forEach(((BeanDefinitionRegistry) beans)::removeBeanDefinition)))
                 .run(context -> {
                     context.getBean(MeterBinder.class).bindTo(meters);
                     assertThat(meters.getMeters()).isEmpty();
