@@ -48,8 +48,4 @@ public interface KeyChecks {
      * @param method names the guarded method, for the log
      */
     void auditFound(String method, List<Object> keys);
-
-    default void auditFound(List<Object> keys) {
-        auditFound("a guarded method", keys);
-    }
 }
