@@ -15,6 +15,7 @@ import jakarta.persistence.criteria.CriteriaBuilder;
 import jakarta.persistence.criteria.CriteriaUpdate;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
@@ -90,6 +91,21 @@ class JpaStatementsTest {
         @BloomAdd(value = "shift-code", key = "#code")
         @Query("update Shift s set s.code = ?2 where s.id = ?1")
         void renameAndAdd(long id, String code);
+
+        @BloomAdd(value = "shift-code", key = "#other")
+        default void renameWhileAdding(String other, long id, String code) {
+            rename(id, code);
+        }
+
+        @BloomGuarded
+        Optional<Long> countByCode(String code);
+
+        @BloomGuarded
+        Optional<Boolean> existsShiftByCode(String code);
+
+        @BloomGuarded(entity = Shift.class, attribute = "code")
+        @Query("select count(s) from Shift s where s.code = ?1")
+        Long howMany(String code);
 
         @BloomAdd(value = "lower-notes", key = "#shift.note.toLowerCase()")
         default void saveAndAdd(Shift shift) {
@@ -200,6 +216,24 @@ class JpaStatementsTest {
 
         shifts.rename(shift.id, "unannounced");
         assertThat(shifts.existsByCode("unannounced")).isTrue();
+    }
+
+    @Test
+    void bloomAddOfACallerDoesNotVouchForAModifyingQuery() {
+        Shift shift = saved();
+
+        shifts.renameWhileAdding("another key", shift.id, "renamed inside");
+
+        assertThat(shifts.existsByCode("renamed inside")).isTrue();
+    }
+
+    @Test
+    void rejectedCountsAndTestsAnswerAsTheDatabaseDoes() {
+        saved();
+
+        assertThat(app.withoutSql(() -> shifts.countByCode("absent"))).hasValue(0L);
+        assertThat(app.withoutSql(() -> shifts.existsShiftByCode("absent"))).hasValue(false);
+        assertThat(app.withoutSql(() -> shifts.howMany("absent"))).isZero();
     }
 
     @Test

@@ -73,7 +73,7 @@ final class Audit {
         if (unchecked.size() == MAX_FINDINGS) {
             return false;
         }
-        if (state.get().mode() != GuardMode.SHADOW && next.finding.finder != Finding.Finder.CAREFUL_CONFIRMATION) {
+        if (state.get().mode() != GuardMode.SHADOW && next.finding.finder != Finding.Finder.CONFIRMATION) {
             doubts.raise(Doubt.AUDIT_CHECK, CHECKING);
         }
         unchecked.add(next);
@@ -106,7 +106,7 @@ final class Audit {
             unseenRows.settle(List.of(finding));
             return;
         }
-        if (finding.finder != Finding.Finder.CAREFUL_CONFIRMATION) {
+        if (finding.finder != Finding.Finder.CONFIRMATION) {
             wrongRejections.report(finding);
         }
         learn(finding);

@@ -15,8 +15,8 @@ final class Finding {
         METHOD,
         /** The recheck of a key that was rejected. */
         RECHECK,
-        /** A confirmation for a guard that is careful already. No key was rejected. */
-        CAREFUL_CONFIRMATION
+        /** A confirmation for a guard that suspects an unknown writer. No key was rejected. */
+        CONFIRMATION
     }
 
     final Finder finder;

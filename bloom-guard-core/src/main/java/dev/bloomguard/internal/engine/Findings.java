@@ -27,11 +27,16 @@ record Findings(
         }
     }
 
-    /** A confirmation has found the key. To a careful guard, that may show that the unknown writer is still at work. */
-    void confirmed(Object key, boolean careful) {
+    /**
+     * A confirmation has found the key.
+     *
+     * @param suspicious whether the guard is careful or is checking a finding. The key then goes through the audit, since
+     *     learning it at once would hide that it was written around the guard.
+     */
+    void confirmed(Object key, boolean suspicious) {
         long hash = hasher.hash(key);
-        if (careful) {
-            report(Finding.Finder.CAREFUL_CONFIRMATION, null, List.of(key));
+        if (suspicious) {
+            report(Finding.Finder.CONFIRMATION, null, List.of(key));
         } else if (hash != CANNOT_TELL) {
             filter.addCommitted(hash);
         }

@@ -131,7 +131,8 @@ final class Lookups implements KeyChecks {
     }
 
     private Verdict passFound(Object key) {
-        findings.confirmed(key, state.get().careful());
+        State current = state.get();
+        findings.confirmed(key, current.careful() || current.has(Doubt.AUDIT_CHECK));
         return count(counters.passed, Verdict.PASS);
     }
 

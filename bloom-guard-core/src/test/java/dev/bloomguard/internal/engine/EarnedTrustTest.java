@@ -94,6 +94,22 @@ class EarnedTrustTest {
     }
 
     @Test
+    void callerThatRetriesWhileTheAuditChecksDoesNotHideTheWriter() {
+        ManualGuard users = warm();
+        table.rows.add(700L);
+
+        // The audit waits for this write, which might still explain the row.
+        try (Write unrelated = users.guard.writes().begin()) {
+            assertThat(users.lookUp(700L)).isEqualTo(REJECT);
+            users.time.advance(ofSeconds(1));
+            assertThat(users.lookUp(700L)).isEqualTo(PASS);
+        }
+        users.time.advance(ofSeconds(1));
+
+        assertThat(users.guard.status().careful()).isTrue();
+    }
+
+    @Test
     void slowRecheckStopsItself() {
         ManualGuard users = warm();
         table.inStatement = keys -> users.time.advance(ofMillis(400));

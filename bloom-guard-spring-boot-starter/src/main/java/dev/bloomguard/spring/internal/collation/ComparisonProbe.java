@@ -24,12 +24,18 @@ public final class ComparisonProbe {
 
     public Comparison comparisonOf(Column column) throws SQLException {
         return switch (column.kind()) {
-            case LONG, DECIMAL -> Comparison.by(KeyFormat.number(), column);
+            case LONG, DECIMAL ->
+                Comparison.by(
+                        query.dialect() == Dialect.MYSQL
+                                ? new RoundingFormat(Math.max(0, column.scale()))
+                                : KeyFormat.number(),
+                        column);
             case BOOLEAN, NUMERIC_BOOLEAN -> Comparison.by(ValueFormat.BOOLEAN, column);
             case UUID -> Comparison.by(KeyFormat.uuid(), column);
             case BINARY -> Comparison.by(ValueFormat.BINARY, column);
             case PADDED_BINARY -> Comparison.by(new PaddedBinaryFormat(column.length()), column);
-            case DATE -> Comparison.by(ValueFormat.DATE, column);
+            case DATE ->
+                Comparison.by(query.dialect() == Dialect.MYSQL ? ValueFormat.MYSQL_DATE : ValueFormat.DATE, column);
             case TEXT, PADDED_TEXT -> ofText(column);
             default -> ofUnknownType(column);
         };

@@ -30,6 +30,19 @@ enum ValueFormat implements KeyFormat {
         }
     },
 
+    /** A driver sends a year before 1 without its era, and so as another year. */
+    MYSQL_DATE {
+        @Override
+        public long hash(@Nullable Object key) {
+            return key instanceof LocalDate date && date.getYear() >= 1 ? DATE.hash(date) : CANNOT_TELL;
+        }
+
+        @Override
+        public String id() {
+            return DATE.id();
+        }
+    },
+
     /** A UUID may be stored as its 16 bytes or as the bytes of its text, so both are that UUID. */
     BINARY {
         @Override

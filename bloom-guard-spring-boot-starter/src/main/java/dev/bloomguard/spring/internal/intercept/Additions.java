@@ -6,12 +6,17 @@ import java.util.List;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** The {@code @BloomAdd} annotations of one method. */
+/**
+ * The {@code @BloomAdd} annotations of one method.
+ *
+ * @param isQuery whether the method has no body, and stands for one statement of a repository or a mapper
+ */
 record Additions(
         List<Addition> ofArguments,
         List<Addition> ofResult,
         List<KeyWrites> guards,
-        List<@Nullable DataSource> databases) {
+        List<@Nullable DataSource> databases,
+        boolean isQuery) {
 
     /**
      * One annotation.
@@ -20,12 +25,13 @@ record Additions(
      */
     record Addition(KeyWrites guard, @Nullable DataSource database, KeyExpression key, int iterable) {}
 
-    static Additions of(List<Addition> all) {
+    static Additions of(List<Addition> all, boolean isQuery) {
         return new Additions(
                 all.stream().filter(it -> !it.key().usesResult()).toList(),
                 all.stream().filter(it -> it.key().usesResult()).toList(),
                 all.stream().map(Addition::guard).toList(),
-                all.stream().map(Addition::database).toList());
+                all.stream().map(Addition::database).toList(),
+                isQuery);
     }
 
     /** Whether sharing their keys may have to wait for other instances. */

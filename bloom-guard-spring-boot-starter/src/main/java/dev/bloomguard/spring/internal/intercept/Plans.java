@@ -135,10 +135,13 @@ public final class Plans {
     }
 
     private MethodInterceptor planWrite(List<AnnotatedMethod<BloomAdd>> annotations) {
-        Additions additions = Additions.of(annotations.stream()
-                .map(method -> method.read(() -> planAddition(method)))
-                .toList());
-        return AddingCall.of(additions, annotations.get(0));
+        AnnotatedMethod<BloomAdd> first = annotations.get(0);
+        Additions additions = Additions.of(
+                annotations.stream()
+                        .map(method -> method.read(() -> planAddition(method)))
+                        .toList(),
+                first.isOnInterfaceOnly() && !first.override().isDefault());
+        return AddingCall.of(additions, first);
     }
 
     private Additions.Addition planAddition(AnnotatedMethod<BloomAdd> method) {

@@ -112,7 +112,7 @@ final class RunningWrite implements AutoCloseable {
     @Nullable
     Object proceed(MethodInvocation call) throws Throwable {
         try {
-            return Announcements.during(additions.guards(), call);
+            return Announcements.during(additions.guards(), additions.isQuery(), call);
         } catch (Throwable failure) {
             fail();
             throw failure;

@@ -63,7 +63,7 @@ final class StatementListener implements Consumer<String> {
             }
         }
         for (KeyWrites guard : written) {
-            if (!Announcements.inProgress(guard)) {
+            if (!Announcements.coversStatement(guard)) {
                 transactions.writeInUnknownTransaction(
                         factory, writes -> writes.to(guard).addUnknown());
             }

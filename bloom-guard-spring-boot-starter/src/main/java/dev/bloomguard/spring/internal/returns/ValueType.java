@@ -17,7 +17,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import java.util.stream.BaseStream;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
@@ -35,7 +34,6 @@ public final class ValueType {
     /** An object that is null if there is no row. */
     static final ValueType ROW = new ValueType(ResolvableType.forClass(Object.class), arguments -> null, row -> false);
 
-    private static final Pattern COUNTING = Pattern.compile("count(?!\\p{Ll}).*");
     private static final Map<Class<?>, Object> CONSTANTS = Map.of(
             Optional.class, Optional.empty(),
             OptionalInt.class, OptionalInt.empty(),
@@ -103,18 +101,36 @@ public final class ValueType {
 
     private static @Nullable ValueType scalar(ResolvableType type, AnnotatedMethod<?> method) {
         Class<?> boxed = boxed(type);
+        ValueType content = boxed == Optional.class ? aggregateIn(type.getGeneric(), method) : null;
+        if (content != null) {
+            Optional<?> none = Optional.ofNullable(content.empty(new Object[0]));
+            return new ValueType(
+                    type,
+                    arguments -> none,
+                    result -> ((Optional<?>) result)
+                            .filter(content.isEmpty.negate())
+                            .isEmpty());
+        }
         Object constant = CONSTANTS.get(boxed);
         if (constant != null) {
             return new ValueType(type, arguments -> constant, constant::equals);
         }
-        if (NumberUtils.STANDARD_NUMBER_TYPES.contains(boxed)
-                && COUNTING.matcher(method.method().getName()).matches()) {
+        if (NumberUtils.STANDARD_NUMBER_TYPES.contains(boxed) && Aggregates.counts(method)) {
             Number zero = NumberUtils.convertNumberToTargetClass(0, boxed.asSubclass(Number.class));
             return new ValueType(type, arguments -> zero, count -> ((Number) count).doubleValue() == 0);
         }
         // To a repository or a mapper, bytes are the value of one column.
         return boxed == byte[].class && method.isOnInterfaceOnly()
                 ? new ValueType(type, arguments -> null, result -> false)
+                : null;
+    }
+
+    /** A repository or a mapper wraps a count of 0, or a false, like any other value. */
+    private static @Nullable ValueType aggregateIn(ResolvableType content, AnnotatedMethod<?> method) {
+        boolean aggregate =
+                boxed(content) == Boolean.class ? Aggregates.testsExistence(method) : Aggregates.counts(method);
+        return aggregate && method.isOnInterfaceOnly() && !method.override().isDefault()
+                ? scalar(content, method)
                 : null;
     }
 

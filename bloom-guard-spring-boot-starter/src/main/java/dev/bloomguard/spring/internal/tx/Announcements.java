@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Announcements {
 
-    private record Running(List<KeyWrites> guards, @Nullable Running outer) {}
+    private record Running(
+            List<KeyWrites> guards,
+            boolean isQuery,
+            @Nullable Running outer) {}
 
     private static final ThreadLocal<@Nullable Running> RUNNING = new ThreadLocal<>();
 
@@ -27,7 +30,16 @@ public final class Announcements {
         return false;
     }
 
-    /** Whether it is, or the application has named a key for the guard earlier in the current transaction. */
+    /**
+     * Whether the statement that this thread runs is that of a repository method with {@code @BloomAdd} for the guard. A
+     * service's annotation says nothing of the statements of the methods that it calls.
+     */
+    public static boolean coversStatement(KeyWrites guard) {
+        Running innermost = RUNNING.get();
+        return innermost != null && innermost.isQuery() && innermost.guards().contains(guard);
+    }
+
+    /** Whether it is inside such a method, or the application has named a key for the guard earlier in the current transaction. */
     public static boolean inTransaction(KeyWrites guard) {
         return inProgress(guard) || (Transactions.isActive() && TransactionWrites.hasAnnounced(guard));
     }
@@ -40,11 +52,16 @@ public final class Announcements {
         }
     }
 
-    /** Runs a {@code @BloomAdd} method for these guards. */
-    public static @Nullable Object during(List<KeyWrites> guards, MethodInvocation call) throws Throwable {
+    /**
+     * Runs a {@code @BloomAdd} method for these guards.
+     *
+     * @param isQuery whether it has no body, and stands for one statement of a repository or a mapper
+     */
+    public static @Nullable Object during(List<KeyWrites> guards, boolean isQuery, MethodInvocation call)
+            throws Throwable {
         guards.forEach(Announcements::note);
         Running outer = RUNNING.get();
-        RUNNING.set(new Running(guards, outer));
+        RUNNING.set(new Running(guards, isQuery, outer));
         try {
             return call.proceed();
         } finally {

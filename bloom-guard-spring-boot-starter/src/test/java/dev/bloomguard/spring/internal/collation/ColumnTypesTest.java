@@ -268,6 +268,20 @@ class ColumnTypesTest {
     }
 
     @Test
+    void valuesThatMariaDbTurnsIntoAStoredOnePass() {
+        try (Console console = Driver.MARIADB.open()) {
+            try (BloomGuard weights = guard(console, "decimal(12,2)", new BigDecimal("0.01"))) {
+                assertPasses(weights, new BigDecimal("0.011"), "0.009");
+                assertRejects(weights, new BigDecimal("0.021"));
+            }
+            try (BloomGuard dates = guard(console, "date", LocalDate.of(1, 1, 1))) {
+                assertPasses(dates, LocalDate.of(0, 1, 1));
+                assertRejects(dates, LocalDate.of(2, 1, 1));
+            }
+        }
+    }
+
+    @Test
     void aChosenFormatOverridesTheProbe() throws Exception {
         try (Console console = Driver.POSTGRESQL.open()) {
             console.run(
