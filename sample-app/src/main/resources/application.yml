@@ -18,6 +18,9 @@ spring:
     cache-names: products
     caffeine.spec: maximumSize=100000,expireAfterWrite=10m,recordStats
 
+# The sample wraps its DataSource to count queries. Naming the bean tells the guard that the wrapper hides no rows.
+bloom-guard.guards.product-sku.data-source: dataSource
+
 management:
   endpoints.web.exposure.include: bloomguard,health,prometheus
   endpoint.health.show-details: always
