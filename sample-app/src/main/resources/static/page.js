@@ -1,127 +1,81 @@
-import { WINDOW_MILLIS, drawChart } from "./chart.js";
+// Reads the application's state several times a second, and shows it.
+
+import "./around.js";
+import "./products.js";
+import { drawChart, drawMessage } from "./chart.js";
+import { showFloods, showFloodsUnknown } from "./floods.js";
+import { clearProblems } from "./forms.js";
+import { read, sleep } from "./server.js";
+import { BLANK, byId, percent, setText, show, whole } from "./text.js";
 
 const POLL_MILLIS = 250;
-const FLOODS_SHOWN = 4;
+const RATE_MILLIS = 1_000;
 
-const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
-const percent = new Intl.NumberFormat("en", { style: "percent", maximumSignificantDigits: 2 }).format;
-const byId = (id) => document.getElementById(id);
-const show = (id, text) => (byId(id).textContent = text);
-
-/** Sends a GET, or a POST if there is a body. An error carries the server's explanation. */
-async function call(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`api/${path}`, body ? post : {}).catch(() => {
-    throw new Error("The application does not answer. Is it running?");
-  });
-  const answer = await response.json().catch(() => ({}));
-  if (!response.ok) {
-    throw new Error(answer.detail ?? `The application answered with status ${response.status}.`);
-  }
-  return answer;
-}
-
-/** Runs the action on the form's fields, and shows its result or its error under the form. */
-function onSubmit(id, action) {
-  const form = byId(id);
-  const output = form.querySelector("output");
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    output.textContent = "";
-    try {
-      output.textContent = await action(Object.fromEntries(new FormData(form)), event.submitter);
-      output.className = "";
-    } catch (error) {
-      output.textContent = error.message;
-      output.className = "problem";
-    }
-  });
-}
-
-const describe = (product) => `${product.sku}: ${product.name}, ${product.price.toFixed(2)}`;
-
-onSubmit("find", async ({ sku }) => {
-  // A slash or a dot would change the path, and no SKU has one.
-  if (!/^\s*[\w-]+\s*$/.test(sku)) {
-    throw new Error("A SKU has only A-Z, 0-9, - and _.");
-  }
-  return describe(await call(`products/${sku.trim()}`));
-});
-
-onSubmit("add", async (product) => `Added ${describe(await call("products", product))}`);
-
-onSubmit("flood", async ({ keys, seconds }, button) => {
-  await call("demo/floods", { guarded: button.value === "on", keys: Number(keys), seconds: Number(seconds) });
-  return "";
-});
-
-function showState(state, reason, good = false) {
+function showState(state, reason, kind = "") {
   show("state", state);
   show("reason", reason);
-  byId("state").classList.toggle("good", good);
+  if (byId("state").dataset.kind !== kind) {
+    byId("state").dataset.kind = kind;
+  }
 }
 
 function showGuard(guard) {
-  if (guard.rejecting) {
-    showState("Rejecting", "A lookup of an absent SKU ends here, before the cache and the database.", true);
-  } else if (guard.mode === "ENFORCE") {
-    showState("In doubt", `The filter alone rejects nothing. Reason: ${guard.reason}`);
-  } else {
+  if (guard.mode !== "ENFORCE") {
     showState("Open", `Every lookup passes. Reason: ${guard.reason}`);
+  } else if (!guard.rejecting) {
+    showState("In doubt", `The filter alone rejects nothing. Reason: ${guard.reason}`);
+  } else if (guard.careful) {
+    showState("Careful", "A row was written around the guard, so the database now confirms each rejection.", "careful");
+  } else {
+    showState("Rejecting", "A lookup of an absent SKU ends at the guard, before the cache and the query.", "good");
   }
   show("mode", guard.mode.toLowerCase());
   show("keys", whole(guard.keys));
   show("bytes", `${whole(guard.bytes / 1000)} kB`);
   show("error-rate", percent(guard.errorRate));
-  show("rejected", whole(guard.rejected));
+  show("rejected-label", guard.mode === "SHADOW" ? "The filter would reject" : "Rejected by the filter");
+  show("rejected", whole(guard.rejected - guard.confirmed));
+  show("confirmed", whole(guard.confirmed));
+  show("caught", whole(guard.wrongRejections));
+  byId("trust").querySelector("button").disabled = !guard.careful;
 }
 
-function showFlood(flood) {
-  byId("flood").querySelectorAll("button").forEach((button) => (button.disabled = flood?.stage === "RUNNING"));
-  if (!flood) {
-    return;
-  }
-  const table = byId("floods");
-  const row = byId(`flood-${flood.number}`) ?? table.insertRow();
-  row.id = `flood-${flood.number}`;
-  row.dataset.stage = flood.stage;
-  row.replaceChildren();
-  const share = flood.stage === "FAILED" ? "failed" : percent(flood.queries / Math.max(flood.lookups, 1));
-  for (const text of [flood.guarded ? "on" : "off", whole(flood.lookups), whole(flood.queries), share]) {
-    row.insertCell().textContent = text;
-  }
-  if (table.rows.length > FLOODS_SHOWN) {
-    table.deleteRow(0);
+/** Each rate is the mean of the second before it, which evens out the waves of a flood. */
+function showRates(timeline) {
+  const points = timeline.slice(1).map((totals) => {
+    const earlier = timeline.findLast(({ millis }) => totals.millis - millis >= RATE_MILLIS) ?? timeline[0];
+    const rate = (total) => ((totals[total] - earlier[total]) * 1000) / (totals.millis - earlier.millis);
+    return { ...totals, lookups: rate("lookups"), queries: rate("queries") };
+  });
+  if (points.length > 0) {
+    show("lookup-rate", whole(points.at(-1).lookups));
+    show("query-rate", whole(points.at(-1).queries));
+    drawChart(byId("chart"), points);
   }
 }
 
-let points = [];
-let previous;
-
-function showRates(reading) {
-  const flood = reading.flood?.stage === "RUNNING" ? reading.flood : null;
-  const rate = (total) => ((reading[total] - previous[total]) * 1000) / (reading.millis - previous.millis);
-  const point = { millis: reading.millis, lookups: rate("lookups"), queries: rate("queries"), flood };
-  points = [...points.filter(({ millis }) => point.millis - millis <= WINDOW_MILLIS), point];
-  show("lookup-rate", whole(point.lookups));
-  show("query-rate", whole(point.queries));
-  drawChart(byId("chart"), points);
+/** Old figures would look like live ones, so they all go. */
+function showUnknown(reason) {
+  showState("Unknown", reason);
+  document.querySelectorAll("dd, .legend b").forEach((figure) => setText(figure, BLANK));
+  drawMessage(byId("chart"), "No answer from the application");
+  showFloodsUnknown();
 }
 
-async function poll() {
+let answered = true;
+for (;;) {
   try {
-    const reading = await call("demo");
-    showGuard(reading.guard);
-    showFlood(reading.flood);
-    if (previous) {
-      showRates(reading);
+    const reading = await read();
+    if (!answered) {
+      clearProblems();
     }
-    previous = reading;
+    answered = true;
+    showGuard(reading.guard);
+    showFloods(reading.floods);
+    showRates(reading.timeline);
   } catch (error) {
-    showState("Unknown", error.message);
-    previous = undefined; // After a restart the totals begin again.
+    answered = false;
+    showUnknown(error.message);
   }
-  setTimeout(poll, POLL_MILLIS);
+  await sleep(POLL_MILLIS);
 }
-
-poll();

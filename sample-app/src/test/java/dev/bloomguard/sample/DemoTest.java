@@ -10,6 +10,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the sample shows of its guard, over HTTP. */
 class DemoTest {
@@ -40,6 +41,12 @@ class DemoTest {
 
         assertThat(answer.status()).isEqualTo(400);
         assertThat(answer.text("detail")).startsWith(message);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"outside-rows", "trust"})
+    void postThatIsNotJsonIsRefused(String route) {
+        assertThat(sample.post("/api/demo/" + route).status()).isEqualTo(415);
     }
 
     @Test

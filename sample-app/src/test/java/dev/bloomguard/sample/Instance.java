@@ -19,7 +19,7 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.http.MediaType;
 import org.springframework.web.client.RestClient;
 
-/** One running sample, on a free port. */
+/** One running sample, on a free port unless its settings name one. */
 final class Instance implements AutoCloseable {
     static final Duration PATIENCE = Duration.ofMinutes(2);
 
@@ -29,9 +29,11 @@ final class Instance implements AutoCloseable {
     private final RestClient http;
 
     private Instance(List<String> settings, String... more) {
-        Stream<String> always = Stream.of("server.port=0", "logging.level.root=warn");
+        Stream<String> always = Stream.of(more).anyMatch(setting -> setting.startsWith("server.port="))
+                ? Stream.of("logging.level.root=warn")
+                : Stream.of("logging.level.root=warn", "server.port=0");
         context = SpringApplication.run(
-                SampleApplication.class,
+                new Class<?>[] {SampleApplication.class, Gate.class},
                 Stream.of(always, settings.stream(), Stream.of(more))
                         .flatMap(part -> part.map(setting -> "--" + setting))
                         .toArray(String[]::new));

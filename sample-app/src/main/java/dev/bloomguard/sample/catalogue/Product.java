@@ -29,7 +29,7 @@ public class Product {
     }
 
     /** People paste a SKU with spaces around it, and type it in either case. */
-    static String normalSku(String typed) {
+    public static String normalSku(String typed) {
         return typed.strip().toUpperCase(Locale.ROOT);
     }
 
