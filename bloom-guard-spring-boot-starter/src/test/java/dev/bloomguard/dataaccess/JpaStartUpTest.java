@@ -136,6 +136,19 @@ class JpaStartUpTest {
     }
 
     @Test
+    void tableThatAMigrationHasYetToCreateDoesNotFailTheStartUp() {
+        try (JpaApp app = JpaApp.start(List.of(Book.class, Books.class), "spring.jpa.hibernate.ddl-auto=none")) {
+            assertThat(app.guard("book-isbn").status().rejecting()).isFalse();
+
+            app.hibernate().getSchemaManager().exportMappedObjects(false);
+            app.guard("book-isbn").rebuild().join();
+
+            assertThat(app.withoutSql(() -> app.bean(Books.class).existsByIsbn("absent")))
+                    .isFalse();
+        }
+    }
+
+    @Test
     void eachEntityManagerFactoryHasItsOwnDatabaseAndTransactions() {
         try (JpaApp app = JpaApp.start(List.of(Books.class, TwoUnits.class))) {
             Books books = app.bean(Books.class);

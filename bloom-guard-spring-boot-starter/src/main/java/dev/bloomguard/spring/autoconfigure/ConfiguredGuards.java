@@ -99,9 +99,16 @@ final class ConfiguredGuards implements GuardFactory {
         List<WatchedKeys> watched = learnsWrites(name)
                 ? frameworks.watch(name, source.mapped(), source.query(), source.written())
                 : List.of();
+        boolean hasUsersSql = settings.text(GuardProperties::query).isPresent() || source.catchUp() != null;
         try {
             return new RegisteredGuard(
-                    builder.build(), source::check, source.written(), settings.warmUp(), watched, frameworks);
+                    builder.build(),
+                    source::check,
+                    hasUsersSql,
+                    source.written(),
+                    settings.warmUp(),
+                    watched,
+                    frameworks);
         } catch (IllegalArgumentException invalid) {
             throw settings.invalid(String.valueOf(invalid.getMessage()), null);
         }

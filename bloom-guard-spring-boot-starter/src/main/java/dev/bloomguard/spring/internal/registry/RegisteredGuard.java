@@ -14,12 +14,14 @@ import org.jspecify.annotations.Nullable;
  * A guard, with what its warm-up and its annotated methods need to know of its settings.
  *
  * @param sourceCheck throws if the SQL is wrong, without a scan
+ * @param hasUsersSql whether the settings hold a query, so that wrong SQL is a mistake in them
  * @param database where the application writes its rows, unless only its source knows
  * @param watched what each framework that learns its keys knows about them
  */
 public record RegisteredGuard(
         BloomGuard guard,
         Callable<?> sourceCheck,
+        boolean hasUsersSql,
         @Nullable DataSource database,
         GuardProperties.WarmUp warmUp,
         List<WatchedKeys> watched,
@@ -27,7 +29,7 @@ public record RegisteredGuard(
 
     /** A guard that no framework watches, and whose source has no SQL to check. */
     public RegisteredGuard(BloomGuard guard, @Nullable DataSource database) {
-        this(guard, () -> true, database, GuardProperties.WarmUp.BLOCKING, List.of(), new Frameworks(List.of()));
+        this(guard, () -> true, false, database, GuardProperties.WarmUp.BLOCKING, List.of(), new Frameworks(List.of()));
     }
 
     public GuardParts parts() {

@@ -21,8 +21,8 @@ import org.springframework.scheduling.concurrent.CustomizableThreadFactory;
 
 /**
  * Builds the guards once the singletons exist, and starts their first scans after migrations and runners, before
- * readiness. Wrong SQL fails the start-up. A database that is down, or a table that is locked or has outgrown the heap,
- * delays it for a bounded time at most.
+ * readiness. A wrong query in the settings fails the start-up. A database that is down, or a table that is locked or has
+ * outgrown the heap, delays it for a bounded time at most.
  */
 public final class WarmUp implements SmartInitializingSingleton, ApplicationListener<ApplicationReadyEvent> {
 
@@ -102,7 +102,10 @@ public final class WarmUp implements SmartInitializingSingleton, ApplicationList
             try {
                 steps.get(i).get(deadline - System.nanoTime(), TimeUnit.NANOSECONDS);
             } catch (ExecutionException failed) {
-                failOnWrongSql(failed);
+                // The table of an inferred guard may be missing only because a migration runs in the background.
+                if (guards.get(i).hasUsersSql()) {
+                    failOnWrongSql(failed);
+                }
             } catch (TimeoutException slow) {
                 LOG.warn("Guard '" + guards.get(i).guard().name() + "' still waits for its source after "
                         + limit.toSeconds()

@@ -30,6 +30,9 @@ record Assignments(Set<String> ownNames, String proposedRow) {
                 one.at(0).content().names().forEach(column -> assigned.put(column, Unstated.COMPUTED));
             } else if (length == 0 || !one.at(length).is("=")) {
                 return null;
+            } else if (one.name().equals("_rowid")) {
+                // To MySQL this is the integer primary key, whatever that is called.
+                return null;
             } else if (!severalTables || isOwn(one.qualifier())) {
                 Value value = readerFor(one.name()).read(one.from(length + 1));
                 assigned.merge(one.name(), value, (first, second) -> new Value.OneOf(List.of(first, second)));

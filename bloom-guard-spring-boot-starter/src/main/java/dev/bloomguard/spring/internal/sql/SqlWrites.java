@@ -48,6 +48,7 @@ public record SqlWrites(List<TableWrite> writes, boolean callsProcedure, boolean
     public static SqlWrites of(String sql, boolean mysql) {
         List<Tokens> statements = new ArrayList<>(Lexer.read(sql, mysql).split(";"));
         statements.removeIf(Tokens::isEmpty);
+        statements.replaceAll(SqlWrites::withoutSettings);
         List<Tokens> nested = statements.stream()
                 .flatMap(Tokens::flattened)
                 .map(Token::content)
@@ -74,6 +75,14 @@ public record SqlWrites(List<TableWrite> writes, boolean callsProcedure, boolean
                         .anyMatch(write -> !(write instanceof TableWrite.Update update)
                                 || deciding.isEmpty()
                                 || update.changesAny(deciding));
+    }
+
+    /** MariaDB's {@code set statement ... for} runs the statement that follows it. */
+    private static Tokens withoutSettings(Tokens statement) {
+        int end = statement.at(0).is("set") && statement.at(1).is("statement")
+                ? statement.clause("for")
+                : statement.size();
+        return end < statement.size() ? withoutSettings(statement.from(end + 1)) : statement;
     }
 
     private static boolean isCall(Tokens statement) {
