@@ -64,7 +64,5 @@ onSubmit("trust", async () => {
   if (!(await guardBecomes((guard) => !guard.careful, REBUILD_MILLIS))) {
     throw new Error("The guard is still careful. Its scan may have failed, or it has caught another row.");
   }
-  byId("story").replaceChildren();
-  say("around", "");
   return "The guard rebuilt its filter and went back to trusting it.";
 });
