@@ -17,6 +17,7 @@
     <module>minimal</module>
     <module>mongodb</module>
     <module>r2dbc</module>
+    <module>shardingsphere</module>
   </modules>
 
   <properties>

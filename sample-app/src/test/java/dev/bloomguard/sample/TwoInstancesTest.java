@@ -88,10 +88,12 @@ class TwoInstancesTest {
         assertThat(first.post(route, Map.of("mode", "off")).text("mode")).isEqualTo("off");
         await().atMost(Instance.PATIENCE).until(() -> second.guard().status().mode() == GuardMode.OFF);
 
-        assertThat(second.post(route).status()).as("only {} clears the mode").isEqualTo(400);
+        assertThat(second.post(route).status()).isEqualTo(400);
+        assertThat(second.post(route, Map.of("mod", "off")).status()).isEqualTo(400);
         assertThat(second.guard().status().mode()).isEqualTo(GuardMode.OFF);
 
-        assertThat(second.post(route, Map.of()).text("mode")).isEqualTo("enforce");
+        assertThat(second.post(route, Map.of("mode", "configured")).text("mode"))
+                .isEqualTo("enforce");
         first.awaitRejecting();
         second.awaitRejecting();
     }

@@ -46,6 +46,13 @@ public class GuardEndpoint {
     private static final int STATUS_CONFLICT = 409;
     private static final String MODES = "The mode must be enforce, shadow or off, as in {\"mode\": \"off\"}.";
     private static final String MODE_EVERYWHERE = "mode-everywhere";
+
+    /** Clearing takes a word of its own, because Boot shows a misspelt field as a missing one. */
+    private static final String CONFIGURED = "configured";
+
+    private static final String HOW_TO_CLEAR =
+            " The mode " + CONFIGURED + " sends each instance back to its own setting.";
+
     private static final Map<String, Function<BloomGuard, Future<?>>> SCANS = Map.of(
             "rebuild", BloomGuard::rebuild,
             "rebuild-everywhere", BloomGuard::rebuildEverywhere,
@@ -116,7 +123,7 @@ public class GuardEndpoint {
                 return new WebEndpointResponse<>(describe(guard), STATUS_ACCEPTED);
             }
             return action.equals(MODE_EVERYWHERE)
-                    ? error(STATUS_BAD_REQUEST, MODES + " Send it as application/json; {} clears the mode.")
+                    ? error(STATUS_BAD_REQUEST, MODES + HOW_TO_CLEAR + " Send it as application/json.")
                     : error(
                             STATUS_NOT_FOUND,
                             "POST offers only rebuild, rebuild-everywhere, trust and mode-everywhere here.");
@@ -137,8 +144,8 @@ public class GuardEndpoint {
 
     private static WebEndpointResponse<Map<String, Object>> switchEverywhere(BloomGuard guard, @Nullable String mode) {
         GuardMode known = modeNamed(mode);
-        if (known == null && mode != null) {
-            return error(STATUS_BAD_REQUEST, MODES + " {} clears the mode.");
+        if (known == null && (mode == null || !mode.strip().equalsIgnoreCase(CONFIGURED))) {
+            return error(STATUS_BAD_REQUEST, MODES + HOW_TO_CLEAR);
         }
         try {
             // The guard gives up on Redis within seconds.

@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.internal.intercept;
 
+import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.annotated.ApplicationClasses;
 import java.io.IOException;
@@ -9,7 +10,9 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.aopalliance.intercept.MethodInvocation;
@@ -45,6 +48,7 @@ final class CallerState {
 
     private final ConfigurableListableBeanFactory beans;
     private final Map<String, List<Callable<@Nullable Object>>> byPackage = new ConcurrentHashMap<>();
+    private final Map<ThreadLocal<?>, Optional<Object>> initialValues = new ConcurrentHashMap<>();
 
     CallerState(ConfigurableListableBeanFactory beans) {
         this.beans = beans;
@@ -136,7 +140,24 @@ final class CallerState {
         };
     }
 
-    private static @Nullable Object valueOf(Field field, @Nullable Object owner) throws IllegalAccessException {
-        return field.get(owner) instanceof ThreadLocal<?> local ? local.get() : null;
+    /** Null if the thread-local holds what it would on any other thread. */
+    private @Nullable Object valueOf(Field field, @Nullable Object owner) throws IllegalAccessException {
+        if (!(field.get(owner) instanceof ThreadLocal<?> local)) {
+            return null;
+        }
+        Object value = local.get();
+        return value != null
+                        && Optional.of(value).equals(initialValues.computeIfAbsent(local, CallerState::onANewThread))
+                ? null
+                : value;
+    }
+
+    private static Optional<Object> onANewThread(ThreadLocal<?> local) {
+        return CompletableFuture.supplyAsync(
+                        () -> Optional.<Object>ofNullable(local.get()),
+                        task -> GuardRuntime.threads("bloom-guard-probe")
+                                .newThread(task)
+                                .start())
+                .join();
     }
 }
