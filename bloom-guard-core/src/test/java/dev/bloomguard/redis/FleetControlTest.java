@@ -21,7 +21,7 @@ import org.junit.jupiter.api.Test;
 class FleetControlTest {
 
     private static final String DOCUMENTED_COMMANDS =
-            "+ping +eval +evalsha +script|load +info +time +hget +hmget +hset +hdel +unlink";
+            "+ping +eval +evalsha +script|load +info +time +hget +hmget +hset +hdel +unlink +pexpire";
 
     private final RedisServer redis = RedisServer.start();
     private final Fleet fleet = new Fleet("users");
