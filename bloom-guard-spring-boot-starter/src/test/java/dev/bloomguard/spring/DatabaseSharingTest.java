@@ -206,7 +206,7 @@ class DatabaseSharingTest {
         try (var app = TestApp.of()
                 .users(store)
                 .with(GuardActuatorAutoConfiguration.class)
-                .set("bloom-guard.defaults.audit.one-in=100", "logging.level.dev.bloomguard=off")
+                .set("bloom-guard.defaults.audit.one-in=100")
                 .start()) {
             BloomGuard guard = guard(app, "users");
             GuardEndpoint endpoint = new GuardEndpoint(app.getBean(BloomGuards.class));

@@ -134,7 +134,6 @@ class LifecycleTest {
         try (var app = TestApp.of(Users.class)
                 .bean("database", DataSource.class, () -> database)
                 .set("bloom-guard.guards.users.query=select id from users", "bloom-guard.sharing=none")
-                .set("logging.level.dev.bloomguard.BloomGuard=off")
                 .start()) {
             Users users = app.getBean(Users.class);
             assertThat(users.passes(9)).isTrue();

@@ -32,10 +32,7 @@ class WarmUpTest {
     private final MeterRegistry meters = new SimpleMeterRegistry();
 
     private static TestApp observed(KeySource source) {
-        return TestApp.of()
-                .users(source)
-                .with(GuardActuatorAutoConfiguration.class)
-                .set("logging.level.dev.bloomguard=off");
+        return TestApp.of().users(source).with(GuardActuatorAutoConfiguration.class);
     }
 
     private static BloomGuard guard(ConfigurableApplicationContext app, String name) {
