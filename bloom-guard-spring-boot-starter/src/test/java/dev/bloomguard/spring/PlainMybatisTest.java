@@ -53,6 +53,7 @@ class PlainMybatisTest {
                     .database()
                     .with(MybatisAutoConfiguration.class, BloomGuardMybatisAutoConfiguration.class)
                     .set("bloom-guard.guards.names.query=select lower(name) from users")
+                    .set("bloom-guard.guards.joined.query=select a.name from users a join users b on a.id = b.id")
                     .start()) {
                 Users users = context.getBean(Users.class);
                 BloomGuards guards = context.getBean(BloomGuards.class);
@@ -63,6 +64,7 @@ class PlainMybatisTest {
                 System.out.println("found " + users.find(users.newestId()) + " and " + users.find(999));
                 System.out.println("rejected " + guards.get("users").status().rejected());
                 System.out.println("computed key passes: " + guards.get("names").mightExist("eve"));
+                System.out.println("joined key passes: " + guards.get("joined").mightExist("Eve"));
             }
         }
     }
@@ -88,7 +90,8 @@ class PlainMybatisTest {
                             "announced: rejecting after 1 scan",
                             "found {NAME=Eve} and null",
                             "rejected 1",
-                            "computed key passes: true");
+                            "computed key passes: true",
+                            "joined key passes: true");
         } finally {
             jvm.destroyForcibly();
         }

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.util.ClassUtils;
 
-/** Watches the guards whose query reads one table, and with MyBatis-Plus infers guards from its entities. */
+/** Watches the guards that have a query, and with MyBatis-Plus infers guards from its entities. */
 public final class MybatisAccess implements DataAccess {
 
     static final boolean HAS_PLUS = isPresent("com.baomidou.mybatisplus.core.mapper.BaseMapper")
@@ -53,9 +53,9 @@ public final class MybatisAccess implements DataAccess {
 
     /** Every factory is watched, whatever its data source, because two data sources may lead to one database. */
     @Override
-    public @Nullable WatchedKeys watch(String guardName, String query, DataSource database) {
+    public WatchedKeys watch(String guardName, String query, DataSource database) {
         QueriedColumns queried = QueriedColumns.of(query);
-        return queried == null ? null : new TableKeys(queried);
+        return new TableKeys(queried != null ? queried : QueriedColumns.ofSeveralTables(query));
     }
 
     @Override

@@ -41,6 +41,21 @@ public record QueriedColumns(String table, List<String> columns, Set<String> con
                 Set.copyOf(mentioned));
     }
 
+    /** For any other query: it has no one table, and may depend on every table and column that it names. */
+    public static QueriedColumns ofSeveralTables(String query) {
+        Set<String> names = new HashSet<>(Lexer.read(query, false).names());
+        names.addAll(Lexer.read(query, true).names());
+        if (query.contains("*")) {
+            names.add("*");
+        }
+        return new QueriedColumns("", List.of(), Set.copyOf(names), Set.copyOf(names));
+    }
+
+    /** Whether the query may read the table with this plain name. */
+    public boolean reads(String name) {
+        return table.isEmpty() ? mentioned.contains(name) : table.equals(name);
+    }
+
     /** Whether a change of that column may change what the query selects. */
     public boolean dependsOn(String column) {
         return mentioned.contains(column) || mentioned.contains("*");
