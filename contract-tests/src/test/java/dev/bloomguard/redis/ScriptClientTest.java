@@ -23,6 +23,8 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -225,6 +227,26 @@ class ScriptClientTest {
                     assertOnlyItsKeysFail(cluster.nodes().get(1), connected.scripts());
                 }
             }
+        }
+    }
+
+    @Test
+    void redissonSendsEachNodeOfAClusterOnePipeline() {
+        assumeTrue(Client.underTest().contains(Client.REDISSON));
+        try (RedisCluster cluster = RedisCluster.start(3);
+                Connected connected = Client.REDISSON.to(Deployment.of(cluster))) {
+            List<ScriptCall> calls = counts(300);
+            RedisServer node = cluster.nodes().get(0);
+            connected.scripts().startAll(calls, AMPLE).forEach(CompletableFuture::join);
+            node.cli("CONFIG", "RESETSTAT");
+
+            connected.scripts().startAll(calls, AMPLE).forEach(CompletableFuture::join);
+
+            Matcher reads = Pattern.compile("total_reads_processed:(\\d+)").matcher(node.cli("INFO", "stats"));
+            assertThat(reads.find()).isTrue();
+            assertThat(Integer.parseInt(reads.group(1)))
+                    .as("reads for about 100 calls")
+                    .isLessThan(40);
         }
     }
 

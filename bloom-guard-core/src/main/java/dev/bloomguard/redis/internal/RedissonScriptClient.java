@@ -30,6 +30,8 @@ public final class RedissonScriptClient implements ScriptClient {
     /** A script that only reads is sent as a write too, since only writes are sure to go to the primary. */
     private static final RScript.Mode ON_PRIMARY = RScript.Mode.READ_WRITE;
 
+    private static final Duration APART_AFTER_FAILURE = Duration.ofSeconds(10);
+
     private final RedissonClient redisson;
     private final RScript patientScripts;
 
@@ -37,6 +39,7 @@ public final class RedissonScriptClient implements ScriptClient {
     private final Executor connector = ClientThreads.upTo(1, "bloom-guard-redis-connect");
 
     private volatile boolean connected;
+    private volatile long apartUntil = System.nanoTime();
 
     /** Throws {@link IllegalStateException} if the Redisson on the classpath is too old. */
     public RedissonScriptClient(RedissonClient redisson) {
@@ -64,7 +67,18 @@ public final class RedissonScriptClient implements ScriptClient {
     @Override
     public List<CompletableFuture<List<Object>>> startAll(List<ScriptCall> calls, Duration timeOut) {
         return (connected ? send(calls, timeOut) : connectAndSend(calls, timeOut))
-                .stream().map(reply -> ScriptFailure.within(timeOut, reply)).toList();
+                .stream()
+                        .map(reply -> notingFailure(ScriptFailure.within(timeOut, reply)))
+                        .toList();
+    }
+
+    private CompletableFuture<List<Object>> notingFailure(CompletableFuture<List<Object>> reply) {
+        var unused = reply.whenComplete((answer, failure) -> {
+            if (failure != null) {
+                apartUntil = System.nanoTime() + APART_AFTER_FAILURE.toNanos();
+            }
+        });
+        return reply;
     }
 
     private List<CompletableFuture<List<Object>>> connectAndSend(List<ScriptCall> calls, Duration timeOut) {
@@ -80,8 +94,8 @@ public final class RedissonScriptClient implements ScriptClient {
     }
 
     /**
-     * When one node of a batch fails, Redisson fails the calls that still wait for the other nodes. So on a Cluster the
-     * calls go side by side on each node's pool of connections, and elsewhere as one pipeline.
+     * The calls go as one pipeline for each node. But when one node of a batch fails, Redisson fails the calls that still
+     * wait for the other nodes. So for a while after a failure, the calls to a Cluster go side by side instead.
      */
     private List<CompletableFuture<List<Object>>> send(List<ScriptCall> calls, Duration timeOut) {
         try {
@@ -90,7 +104,7 @@ public final class RedissonScriptClient implements ScriptClient {
                     .codec(ByteArrayCodec.INSTANCE)
                     .timeout(timeOut)
                     .retryAttempts(0));
-            return calls.size() == 1 || redisson.getConfig().isClusterConfig()
+            return calls.size() == 1 || (redisson.getConfig().isClusterConfig() && System.nanoTime() - apartUntil < 0)
                     ? calls.stream().map(call -> eval(scripts, call)).toList()
                     : pipeline(calls, timeOut, scripts);
         } catch (RuntimeException failure) {
