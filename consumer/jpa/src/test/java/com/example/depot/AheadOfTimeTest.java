@@ -19,6 +19,8 @@ import org.springframework.boot.SpringBootVersion;
 class AheadOfTimeTest {
 
     private static final String QUICK_START = "-XX:TieredStopAtLevel=1";
+    // DevTools is on this module's classpath, and its class loader would part the generated code from its package.
+    private static final String NO_RESTART = "-Dspring.devtools.restart.enabled=false";
 
     @Test
     void generatedRepositoriesAreGuardedUnlessTheyRunANamedQuery(@TempDir Path work) throws Exception {
@@ -57,8 +59,8 @@ class AheadOfTimeTest {
     }
 
     private static String run(String classpath) throws Exception {
-        try (ChildJvm application =
-                ChildJvm.start(Depot.class, List.of(QUICK_START, "-Dspring.aot.enabled=true", "-cp", classpath))) {
+        List<String> options = List.of(QUICK_START, NO_RESTART, "-Dspring.aot.enabled=true", "-cp", classpath);
+        try (ChildJvm application = ChildJvm.start(Depot.class, options)) {
             application.awaitExit();
             return output(application);
         }
