@@ -164,6 +164,11 @@ public final class JdbcKeySource implements ConfirmingSource {
         return hint;
     }
 
+    @Override
+    public String scanQuery() {
+        return query.sql();
+    }
+
     private KeyColumns probeColumns(BorrowedConnection connection) throws SQLException {
         return KeyColumns.probe(open(connection), query.columns(connection, null), choice, ignoringCase);
     }
@@ -191,7 +196,7 @@ public final class JdbcKeySource implements ConfirmingSource {
         try {
             return OptionalLong.of(query.run(timing.shortWait(), connection -> Scan.count(connection, query)));
         } catch (SourceException failure) {
-            // The scan does without a count, and reports whatever is really wrong.
+            // The scan counts afterwards instead, and reports whatever is really wrong.
             LOG.debug("Guard '" + query.guardName() + "' cannot count its keys: " + failure.getMessage());
             return OptionalLong.empty();
         }

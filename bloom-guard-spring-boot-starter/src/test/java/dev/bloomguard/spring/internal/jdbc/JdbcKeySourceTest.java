@@ -70,6 +70,15 @@ class JdbcKeySourceTest {
         }
     }
 
+    @Test
+    void theScanIsKnownByItsQuerySoThatNoOtherQuerysFilterIsTakenOver() {
+        try (Console console = Driver.H2.open()) {
+            assertThat(console.source("select id from users").scanQuery()).isEqualTo("select id from users");
+            assertThat(console.source("select id from users where id < 3").scanQuery())
+                    .isEqualTo("select id from users where id < 3");
+        }
+    }
+
     @ParameterizedTest
     @EnumSource
     void severalColumnsMakeOneKeyAndRowsWithANullPartAreSkipped(Driver driver) throws Exception {
