@@ -59,7 +59,7 @@ final class Scan {
             scan.stream(
                     server.sharded() ? ShardingSphere.allRows(server, text, columns) : text.statement(),
                     rows -> read(rows, new KeyReader(Column.allOf(rows, connection.dialect()), shift)));
-            if (rowsRead < countBefore.orElse(0)) {
+            if (countBefore.isEmpty() || rowsRead < countBefore.getAsLong()) {
                 refuseIfCutShort(connection);
             }
             return rowsRead;
@@ -80,7 +80,7 @@ final class Scan {
         return rowsRead - before;
     }
 
-    /** The rows may have been deleted since the first count, so a second one, in the scan's own snapshot, decides. */
+    /** The first count may have failed, or rows may have been deleted since. So one in the scan's own snapshot decides. */
     private void refuseIfCutShort(BorrowedConnection connection) throws SQLException {
         long count = count(connection, query);
         // Other servers take a snapshot for each statement, so that a busy table may have grown a little.

@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
@@ -170,6 +171,20 @@ class HiddenRowsTest {
             Spy cutting = new Spy(console.dataSource)
                     .answering("next", (rows, own) -> (boolean) own && ((ResultSet) rows).getRow() <= 100);
             assertThatThrownBy(() -> Console.keysOf(Console.source(cutting.dataSource, USERS)))
+                    .isInstanceOf(MissingRowsException.class)
+                    .hasMessageContaining("100 of 102 rows");
+        }
+    }
+
+    @Test
+    void aScanThatCouldNotBeCountedBeforehandIsCountedAfterwards() {
+        try (Console console = Driver.H2.open()) {
+            fill(console, 102);
+            Spy cutting = new Spy(console.dataSource)
+                    .answering("next", (rows, own) -> (boolean) own && ((ResultSet) rows).getRow() <= 100);
+            SourceQuery query = new SourceQuery("users", cutting.dataSource, USERS, "query", 0, USERS);
+            Scan scan = new Scan(query, Timing.DEFAULT.progressEvery(), key -> {});
+            assertThatThrownBy(() -> query.run(Timing.DEFAULT.longWait(), it -> scan.run(it, OptionalLong.empty())))
                     .isInstanceOf(MissingRowsException.class)
                     .hasMessageContaining("100 of 102 rows");
         }
