@@ -44,6 +44,10 @@ record KeyPlan(
 
     /** Returns null if the statement cannot give the guard a new key. */
     static @Nullable KeyPlan of(Learning<TableKeys> target, TableWrite write, Map<String, TableColumn> table) {
+        if (table.isEmpty()) {
+            // Without the table's columns, it is not known whether the database computes or cuts the key.
+            return unsure(target, Doubt.ALWAYS);
+        }
         QueriedColumns queried = target.keys().queried();
         List<TableColumn> columns = queried.columns().stream()
                 .map(name -> table.getOrDefault(name, TableColumn.unknown(name)))

@@ -292,6 +292,26 @@ class MybatisLearningTest {
         assertThat(guard.doubtedInTime).isTrue();
     }
 
+    @Test
+    void aWriteToATableWhoseColumnsCannotBeReadRaisesADoubt() {
+        WatchedTable table = table(Driver.POSTGRESQL);
+        // The catalogue does not say which of these two the search path leads to.
+        for (String schema : List.of("used", "unused")) {
+            table.console.execute("create schema " + schema + "; create table " + schema + ".labels"
+                    + " (name varchar(9), code varchar(9) generated always as (upper(name)) stored)");
+        }
+        table.console.update("insert into used.labels (name) values ('a')");
+        RecordingGuard guard = table.guard("select code from used.labels");
+
+        Commit.SPRING_TRANSACTION.run(table, ExecutorType.SIMPLE, mapper -> {
+            mapper.run(sql("set local search_path = public, used"));
+            mapper.run(sql("update labels set name = 'b'"));
+        });
+
+        assertThat(guard.newKeys()).containsExactly("B");
+        assertThat(guard.doubtedInTime).isTrue();
+    }
+
     @ParameterizedTest
     @EnumSource(names = {"H2", "POSTGRESQL", "MARIADB", "MYSQL"})
     void statementsThatCannotWriteTheKeyCostNothing(Driver driver) {
