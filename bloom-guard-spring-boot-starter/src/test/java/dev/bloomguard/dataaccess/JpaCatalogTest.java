@@ -164,7 +164,7 @@ class JpaCatalogTest {
     }
 
     @Test
-    void aCatalogThatCannotBeReadDoesNotStopTheGuard() {
+    void aCatalogThatCannotBeReadLeavesTheGuardConfirming() {
         Database database = Server.POSTGRESQL.newDatabase();
         JdbcTemplate console =
                 new JdbcTemplate(new DriverManagerDataSource(database.url(), database.user(), database.password()));
@@ -178,7 +178,10 @@ class JpaCatalogTest {
             app.persist(new Visit());
 
             assertThat(app.bean(Visits.class).existsByEmail("First")).isTrue();
-            assertThat(app.guard("visit-email").status().rejecting()).isTrue();
+            assertThat(app.guard("visit-email").status().rejecting()).isFalse();
+            assertThat(app.guard("visit-email").status().reason()).contains("catalog cannot be read");
+            assertThat(app.withoutSql(() -> app.bean(Visits.class).existsByEmail("Absent")))
+                    .isFalse();
         }
     }
 

@@ -15,8 +15,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
 import org.hibernate.type.SqlTypes;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +24,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class CatalogCheck {
 
-    private static final Log LOG = LogFactory.getLog(CatalogCheck.class);
     private static final int PING_SECONDS = 5;
     private static final Pattern NOT_A_TABLE = Pattern.compile("(?i).*(view|foreign).*");
 
@@ -53,29 +50,30 @@ final class CatalogCheck {
                 throw failure;
             }
             // A proxy or a compatible server may have no such catalog, and would fail in the same way every time.
-            LOG.warn("Guard '" + guardName + "' cannot read the database's catalog (SQL state " + failure.getSQLState()
-                    + "), so it assumes that no view, computed column or trigger writes " + key + ".");
-            return Optional.empty();
+            return Optional.of(
+                    explain("the database's catalog cannot be read (SQL state " + failure.getSQLState() + ")"));
         }
     }
 
     private Optional<String> readCatalog(Connection connection) throws SQLException {
         Map<String, Integer> lengths = new HashMap<>();
-        boolean allListed = true;
         for (String table : key.tables()) {
             Listed listed = find(connection, table);
-            String cause = listed == null ? null : examine(connection, listed, lengths);
+            String cause = listed == null
+                    ? "the database's catalog does not list " + table
+                    : examine(connection, listed, lengths);
             if (cause != null) {
-                return Optional.of("Guard '" + guardName + "' cannot learn every " + key + " from Hibernate: " + cause
-                        + ". It confirms absent keys with the database instead; set bloom-guard.guards." + guardName
-                        + ".sharing=database to say that this is intended.");
+                return Optional.of(explain(cause));
             }
-            allListed &= listed != null;
         }
-        if (allListed) {
-            keyTable.checked(lengths);
-        }
+        keyTable.checked(lengths);
         return Optional.empty();
+    }
+
+    private String explain(String cause) {
+        return "Guard '" + guardName + "' cannot learn every " + key + " from Hibernate: " + cause
+                + ". It confirms absent keys with the database instead; set bloom-guard.guards." + guardName
+                + ".sharing=database to say that this is intended.";
     }
 
     private @Nullable String examine(Connection connection, Listed table, Map<String, Integer> lengths)
