@@ -173,8 +173,25 @@ class FleetControlTest {
     }
 
     @Test
-    void guardsDoWithoutTheRosterAndTheModesKeyIfTheAclRefusesThem() {
+    void aGuardStaysInDoubtWhileTheAclRefusesTheRoster() {
         RedisSharing sharing = sharingUnderAcl("~bloom-guard:sharing:*");
+        try (Roster roster = new Roster(null)) {
+            BloomGuard guard = start(sharing.listedIn(roster));
+            roster.enlist();
+
+            fleet.awaitReason("the roster of the application's instances cannot be read");
+            long unannounced = fleet.newKey();
+            fleet.commit(unannounced);
+            assertThat(guard.mightExist(unannounced)).isTrue();
+
+            redis.cli("ACL", "SETUSER", "guard", "~bloom-guard:*");
+            fleet.assertHealed();
+        }
+    }
+
+    @Test
+    void guardsDoWithoutTheModesKeyIfTheAclRefusesIt() {
+        RedisSharing sharing = sharingUnderAcl("~bloom-guard:sharing:* ~bloom-guard:roster:*");
         try (Roster roster = new Roster(null)) {
             BloomGuard first = start(sharing.listedIn(roster));
             BloomGuard second = start(sharing);
@@ -185,9 +202,7 @@ class FleetControlTest {
             setModeEverywhere(first, GuardMode.SHADOW);
 
             eventually().until(() -> second.status().mode() == GuardMode.SHADOW);
-            assertThat(fleet.warnings)
-                    .anyMatch(text -> text.contains("cannot see instances that lack one of them"))
-                    .anyMatch(text -> text.contains("may forget the mode"));
+            assertThat(fleet.warnings).anyMatch(text -> text.contains("may forget the mode"));
         }
     }
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.bloomguard.sharing.internal.RosterRequest.Stage;
 import dev.bloomguard.sharing.internal.Transport.Failure;
-import java.lang.System.Logger.Level;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -87,7 +86,6 @@ public final class Roster implements AutoCloseable {
         private boolean inFlight;
         private boolean changed;
         private boolean failing;
-        private boolean refusalIsLogged;
         private boolean ended;
         private long noticedAt = NEVER;
 
@@ -157,30 +155,16 @@ public final class Roster implements AutoCloseable {
             return reader.read(request, reply, startedAt, now);
         }
 
-        /** What the last reading covered stays covered. If the ACL forbids the roster, the guards do without one. */
+        /** What the last reading covered stays covered. */
         private Map<String, Coverage> withoutReply(RosterRequest request, Failure failure) {
-            failing = !failure.isForbidden();
-            if (failure.isForbidden()) {
-                noticedAt = Math.min(noticedAt, request.stage() == Stage.RUNNING ? 0 : NEVER);
-                warnOfRefusal(failure);
-            }
+            failing = true;
             String trouble = "the roster of the application's instances cannot be read: " + failure.reason();
             Map<String, Coverage> kept = new HashMap<>();
             for (String guard : request.guards()) {
                 long until = coverage.getOrDefault(guard, Coverage.UNKNOWN).until();
-                kept.put(guard, failure.isForbidden() ? Coverage.UNCHECKED : new Coverage(until, false, trouble));
+                kept.put(guard, new Coverage(until, false, trouble));
             }
             return kept;
-        }
-
-        private void warnOfRefusal(Failure failure) {
-            if (!refusalIsLogged) {
-                refusalIsLogged = true;
-                TroubleLog.LOG.log(
-                        Level.WARNING,
-                        "The guards cannot see instances that lack one of them, as in a deploy that adds a guard. "
-                                + failure.reason() + ". In the ACL of Redis, allow every key under the key prefix.");
-            }
         }
 
         private void planNext(RosterRequest request, long startedAt) {
@@ -191,7 +175,7 @@ public final class Roster implements AutoCloseable {
             } else if (failing && stage != Stage.GONE) {
                 dueAt = Timing.nextRetry(Timing.now());
             } else {
-                boolean young = reader.isYoung() && !refusalIsLogged;
+                boolean young = reader.isYoung();
                 dueAt = changed ? 0 : Timing.nextBeat(startedAt, young ? Timing.UNSETTLED_HEARTBEAT : Timing.HEARTBEAT);
             }
             loop.wakeBy(dueAt);
