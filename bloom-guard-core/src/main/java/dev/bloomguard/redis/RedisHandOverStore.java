@@ -8,7 +8,6 @@ import dev.bloomguard.redis.internal.Script;
 import dev.bloomguard.redis.internal.ScriptCall;
 import dev.bloomguard.redis.internal.ScriptClient;
 import java.io.IOException;
-import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
@@ -27,10 +26,8 @@ final class RedisHandOverStore implements HandOverStore {
 
     RedisHandOverStore(ScriptClient client, String keyPrefix, String guardName) {
         this.client = client;
-        // Encoded, a name can neither reach into another prefix nor act as a hash tag.
-        String name = URLEncoder.encode(guardName, UTF_8);
-        queueKey = keyPrefix + ":scans:" + name;
-        filterKeyStart = keyPrefix + ":filter:" + name + ":";
+        queueKey = ScriptTransport.key(keyPrefix, "scans", guardName);
+        filterKeyStart = ScriptTransport.key(keyPrefix, "filter", guardName) + ":";
     }
 
     @Override

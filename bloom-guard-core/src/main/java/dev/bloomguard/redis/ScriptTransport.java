@@ -29,7 +29,7 @@ record ScriptTransport(ScriptClient client, String keyPrefix) implements Transpo
     }
 
     /** Encoded, a name can neither reach into another prefix nor act as a hash tag. */
-    private String key(String kind, String name) {
+    static String key(String keyPrefix, String kind, String name) {
         return keyPrefix + ":" + kind + ":" + URLEncoder.encode(name, UTF_8);
     }
 
@@ -43,19 +43,19 @@ record ScriptTransport(ScriptClient client, String keyPrefix) implements Transpo
         @Override
         public CompletableFuture<Reply> exchange(String guard, Request request) {
             List<Pending> calls = request.hashes().length > MOST_PIPELINED_KEYS ? large : small;
-            return add(calls, SharingScripts.exchange(key("sharing", guard), request))
+            return add(calls, SharingScripts.exchange(key(keyPrefix, "sharing", guard), request))
                     .thenApply(SharingScripts::reply);
         }
 
         @Override
         public CompletableFuture<RosterReply> list(String application, RosterRequest request) {
-            return add(small, SharingScripts.list(key("roster", application), request))
+            return add(small, SharingScripts.list(key(keyPrefix, "roster", application), request))
                     .thenApply(SharingScripts::roster);
         }
 
         @Override
         public CompletableFuture<Notice> storeMode(String guard, Notice mode) {
-            return add(small, SharingScripts.storeMode(key("mode", guard), mode))
+            return add(small, SharingScripts.storeMode(key(keyPrefix, "mode", guard), mode))
                     .thenApply(fields -> SharingScripts.notice(fields.get(0)));
         }
 

@@ -27,21 +27,9 @@ record KeyBinding(List<ColumnBinding> columns, @Nullable KeyMapping mapping) {
             if (spellings.size() * values.size() > MAX_SPELLINGS) {
                 return List.of();
             }
-            spellings = extend(spellings, values);
+            spellings = Combinations.extend(spellings, values);
         }
         return spellings;
-    }
-
-    private static List<List<Object>> extend(List<List<Object>> starts, List<Object> values) {
-        List<List<Object>> longer = new ArrayList<>(starts.size() * values.size());
-        for (List<Object> start : starts) {
-            for (Object value : values) {
-                List<Object> spelling = new ArrayList<>(start);
-                spelling.add(value);
-                longer.add(spelling);
-            }
-        }
-        return longer;
     }
 
     /** Lets the composite format take the key apart, so that the filter and the statement see the same parts. */

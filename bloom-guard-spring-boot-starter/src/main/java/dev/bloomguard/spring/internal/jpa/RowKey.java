@@ -1,10 +1,10 @@
 package dev.bloomguard.spring.internal.jpa;
 
+import dev.bloomguard.spring.internal.jdbc.Combinations;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
 import org.hibernate.metamodel.mapping.AttributeMapping;
 import org.hibernate.metamodel.mapping.EntityMappingType;
@@ -181,11 +181,7 @@ final class RowKey {
             if (keys.size() * forms.size() > MAX_FORMS) {
                 return null;
             }
-            keys = keys.stream()
-                    .flatMap(start -> forms.stream()
-                            .map(form -> Stream.concat(start.stream(), Stream.of(form))
-                                    .toList()))
-                    .toList();
+            keys = Combinations.extend(keys, forms);
         }
         return List.copyOf(keys);
     }

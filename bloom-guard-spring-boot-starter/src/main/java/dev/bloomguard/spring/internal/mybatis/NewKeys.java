@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.mybatis;
 
 import dev.bloomguard.internal.Write;
+import dev.bloomguard.spring.internal.jdbc.Combinations;
 import dev.bloomguard.spring.internal.mybatis.TableColumn.Filled;
 import dev.bloomguard.spring.internal.sql.Value;
 import dev.bloomguard.spring.internal.tx.Announcements;
@@ -61,7 +62,7 @@ final class NewKeys {
                 unsure = true;
                 return;
             }
-            keys = extended(keys, parts);
+            keys = Combinations.extend(keys, parts);
         }
         for (List<Object> parts : keys) {
             if (parts.stream().noneMatch(Missing.class::isInstance)) {
@@ -100,18 +101,6 @@ final class NewKeys {
             return stored.isEmpty() ? List.of(generated) : List.of(stored.get(0), generated);
         }
         return stored;
-    }
-
-    private static List<List<Object>> extended(List<List<Object>> starts, List<Object> parts) {
-        List<List<Object>> keys = new ArrayList<>();
-        for (List<Object> start : starts) {
-            for (Object part : parts) {
-                List<Object> key = new ArrayList<>(start);
-                key.add(part);
-                keys.add(key);
-            }
-        }
-        return keys;
     }
 
     boolean isUnsure() {

@@ -49,12 +49,4 @@ public record RegisteredGuard(
         }
         return false;
     }
-
-    /**
-     * Whether the current thread is in a transaction on the guard's database, or holds one of its connections. It must
-     * then not wait for a confirmation: it may see rows of its own, and the statement may need that very connection.
-     */
-    public boolean callerHoldsConnection() {
-        return frameworks.holdsConnection(database);
-    }
 }

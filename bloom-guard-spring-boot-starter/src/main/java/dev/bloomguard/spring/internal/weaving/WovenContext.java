@@ -8,6 +8,7 @@ import dev.bloomguard.spring.BloomAdd;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.intercept.Plans;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
+import dev.bloomguard.spring.internal.returns.Reactive;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
@@ -32,7 +33,6 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 public final class WovenContext implements BeanPostProcessor, InitializingBean, DisposableBean {
 
     private static final List<WovenContext> OPEN = new CopyOnWriteArrayList<>();
-    private static final Set<String> DEFERRED = Set.of("reactor.core.publisher.Mono", "reactor.core.publisher.Flux");
 
     private final BeanFactory beans;
     private final Plans plans;
@@ -103,7 +103,7 @@ public final class WovenContext implements BeanPostProcessor, InitializingBean, 
         if (owner == null) {
             return call.proceed();
         }
-        boolean waitsForSubscriber = DEFERRED.contains(method.getReturnType().getName());
+        boolean waitsForSubscriber = Reactive.isType(method.getReturnType());
         return owner.plans.guarding().invoke(waitsForSubscriber ? HandOver.deferrable(call, bean) : call);
     }
 
