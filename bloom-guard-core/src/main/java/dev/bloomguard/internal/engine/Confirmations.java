@@ -16,7 +16,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 
-/** Asks the source about the keys of one call, and turns its answers into verdicts. */
+/** Asks the source about the keys of one call, unless the caller must not wait for that. */
 final class Confirmations {
 
     /** A call with more keys than this passes, since its own query is the better way to ask. */

@@ -42,9 +42,8 @@ final class MemberVoucher implements Voucher {
         if (mayWait && !demand.isWaitingInVain(callStart)) {
             return awaitGrant(generation, callStart);
         }
-        // A lookup first asks without waiting, so that is where it is counted. Alone it could not use an exchange,
-        // which
-        // would end too late. A caller that was willing to wait asks for one, which shows when Redis is quick again.
+        // Every lookup first comes here without leave to wait, and is counted then. An exchange would end too late
+        // for it, so it asks for one only in a flood. One that may wait always asks, to see if Redis is quick again.
         if ((mayWait || demand.flood.noteLookup()) && !demand.isWanted()) {
             running.askForExchange();
         }

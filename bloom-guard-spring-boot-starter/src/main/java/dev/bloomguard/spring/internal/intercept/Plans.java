@@ -35,7 +35,7 @@ public final class Plans {
     private final PlanInterceptor<BloomGuarded> guarding;
     private final PlanInterceptor<BloomAdd> adding;
 
-    /** The registry is asked for only when a method is planned, since advisors exist before ordinary beans may */
+    /** Advisors are created before ordinary beans, so the registry is asked for only when a method is planned. */
     public Plans(ConfigurableListableBeanFactory beans, GuardedMethods methods, Supplier<GuardRegistry> registry) {
         this.beans = beans;
         this.registry = registry;

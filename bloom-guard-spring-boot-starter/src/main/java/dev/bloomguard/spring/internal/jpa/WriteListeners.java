@@ -19,7 +19,7 @@ public final class WriteListeners implements BeanPostProcessor, SmartInitializin
     private final TransactionKeys transactions;
     private final Map<SessionFactoryImplementor, RowListener> listeners = new ConcurrentHashMap<>();
 
-    /** @param guards asked for only at the first write, since a post-processor exists before ordinary beans may */
+    /** @param guards asked for only at the first write, since a post-processor is created before ordinary beans */
     public WriteListeners(
             ConfigurableListableBeanFactory beans, Supplier<LearningGuards> guards, TransactionKeys transactions) {
         this.beans = beans;

@@ -21,7 +21,7 @@ public final class WatchedFactories implements BeanPostProcessor, SmartInitializ
     private final Planner planner;
     private final Set<Configuration> watched = ConcurrentHashMap.newKeySet();
 
-    /** The guards are asked for only at the first write, since a post-processor exists before ordinary beans may. */
+    /** The guards are asked for only at the first write, since a post-processor is created before ordinary beans. */
     public WatchedFactories(ConfigurableListableBeanFactory beans, Supplier<LearningGuards> guards) {
         this.beans = beans;
         this.planner = new Planner(guards);

@@ -100,7 +100,7 @@ public final class GuardRegistry implements BloomGuards, LearningGuards, AutoClo
         return found;
     }
 
-    /** A guard cannot be built while its data source waits for the bean that is writing, so to another database. */
+    /** False if the guard's data source waits for the bean that is writing, which must then be writing elsewhere. */
     private boolean tryToBuild(String name) {
         try {
             var unused = named(name);

@@ -22,7 +22,7 @@ public final class TransactionStarts implements BeanPostProcessor {
 
     private final Supplier<List<CommitHook>> hooks;
 
-    /** The hooks are asked for only once a transaction has a key, since a post-processor exists before other beans may */
+    /** A post-processor is created before other beans, so the hooks are asked for only once a transaction has a key. */
     public TransactionStarts(Supplier<List<CommitHook>> hooks) {
         this.hooks = SingletonSupplier.of(hooks);
     }
