@@ -1,5 +1,5 @@
 -- One exchange of the sharing protocol. Member.java gives the idea, Request.java and Reply.java the arguments and the
--- answer, and docs/many-instances.md the layout. Times are milliseconds. It is safe to run twice or late.
+-- answer, and package-info.java the layout. Times are milliseconds. It is safe to run twice or late.
 --
 -- The script of release 0.1.0 runs on the same hash. It leaves the fields stamps, need, mode and careful alone, and deletes
 -- them with the rest when it starts an epoch. Cluster proxies want to see KEYS[1] spelled out in every call.

@@ -1,5 +1,5 @@
 -- Stores the queue for a guard's scans and the chunks of a filter. ScanQueue.java has the rules, and
--- docs/many-instances.md the layout. ARGV[1] names the step, and ARGV[2] is the key's time to live in milliseconds.
+-- package-info.java the layout. ARGV[1] names the step, and ARGV[2] is the key's time to live in milliseconds.
 
 local step, life = ARGV[1], ARGV[2]
 
