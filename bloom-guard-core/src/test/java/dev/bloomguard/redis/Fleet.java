@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.bloomguard.BloomGuard;
+import dev.bloomguard.sharing.Sharing;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,10 @@ import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
 
 /** Instances of one application in one JVM, each with its own client, on one table of positive keys. */
-final class Fleet implements AutoCloseable {
+public final class Fleet implements AutoCloseable {
+
+    /** The long lease lets a slow machine reject, and widens the time in which a stale answer could do harm. */
+    static final Duration LEASE = Duration.ofMillis(50);
 
     private static final Logger LOG = Logger.getLogger("dev.bloomguard.sharing");
 
@@ -60,13 +64,13 @@ final class Fleet implements AutoCloseable {
         LOG.addHandler(handler);
     }
 
-    static Config single(String address) {
+    public static Config single(String address) {
         Config config = new Config();
         config.useSingleServer().setAddress(address).setConnectionMinimumIdleSize(1);
         return config;
     }
 
-    static RedissonClient connect(Config config) {
+    public static RedissonClient connect(Config config) {
         return Redisson.create(config.setNettyThreads(2).setThreads(1));
     }
 
@@ -80,9 +84,8 @@ final class Fleet implements AutoCloseable {
         return client;
     }
 
-    /** The long lease lets a slow machine reject, and widens the time in which a stale answer could do harm. */
     RedisSharing sharing(Config config) {
-        return RedisSharing.of(client(config)).lease(Duration.ofMillis(50));
+        return RedisSharing.of(client(config)).lease(LEASE);
     }
 
     BloomGuard start(Config config) {
@@ -90,7 +93,7 @@ final class Fleet implements AutoCloseable {
     }
 
     /** Starts an instance and its warm-up. False positives are rare enough not to hide a missed key. */
-    BloomGuard start(RedisSharing sharing, UnaryOperator<BloomGuard.Builder> settings) {
+    BloomGuard start(Sharing sharing, UnaryOperator<BloomGuard.Builder> settings) {
         BloomGuard guard = settings.apply(
                         BloomGuard.builder(name).keys(table::forEach).errorRate(1e-6))
                 .sharing(sharing)

@@ -1,5 +1,9 @@
 package dev.bloomguard.redis;
 
+import dev.bloomguard.redis.internal.ScriptSharing;
+import dev.bloomguard.redis.internal.RedissonScriptClient;
+import dev.bloomguard.sharing.Sharing;
+import org.redisson.api.RedissonClient;
 import static dev.bloomguard.redis.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -37,13 +41,14 @@ class FleetControlTest {
         return fleet.sharing(Fleet.single(redis.address()));
     }
 
-    private RedisSharing sharingUnderAcl(String keys) {
+    private ScriptSharing sharingUnderAcl(String keys) {
         String rules = "ACL SETUSER guard on >secret " + keys + " " + DOCUMENTED_COMMANDS;
         assertThat(redis.cli(rules.split(" ", -1))).isEqualTo("OK");
-        return fleet.sharing(Fleet.single(redis.address()).setUsername("guard").setPassword("secret"));
+        RedissonClient client = fleet.client(Fleet.single(redis.address()).setUsername("guard").setPassword("secret"));
+        return new ScriptSharing(new RedissonScriptClient(client)).lease(Fleet.LEASE);
     }
 
-    private BloomGuard start(RedisSharing sharing) {
+    private BloomGuard start(Sharing sharing) {
         return fleet.start(sharing, builder -> builder);
     }
 
@@ -127,7 +132,7 @@ class FleetControlTest {
 
     @Test
     void aDeployThatAddsAGuardLosesNoRowOfTheOlderInstances() {
-        RedisSharing sharing = sharingUnderAcl("~bloom-guard:*");
+        ScriptSharing sharing = sharingUnderAcl("~bloom-guard:*");
         try (Roster stranger = new Roster("another application");
                 BloomGuard ignored = guardOfOrders(sharing, stranger);
                 Roster newer = new Roster("shop")) {
@@ -163,7 +168,7 @@ class FleetControlTest {
         }
     }
 
-    private static BloomGuard guardOfOrders(RedisSharing sharing, Roster roster) {
+    private static BloomGuard guardOfOrders(ScriptSharing sharing, Roster roster) {
         BloomGuard guard = BloomGuard.builder("orders")
                 .keys(sink -> {})
                 .sharing(sharing.listedIn(roster))
@@ -174,7 +179,7 @@ class FleetControlTest {
 
     @Test
     void aGuardStaysInDoubtWhileTheAclRefusesTheRoster() {
-        RedisSharing sharing = sharingUnderAcl("~bloom-guard:sharing:*");
+        ScriptSharing sharing = sharingUnderAcl("~bloom-guard:sharing:*");
         try (Roster roster = new Roster(null)) {
             BloomGuard guard = start(sharing.listedIn(roster));
             roster.enlist();
@@ -191,7 +196,7 @@ class FleetControlTest {
 
     @Test
     void guardsDoWithoutTheModesKeyIfTheAclRefusesIt() {
-        RedisSharing sharing = sharingUnderAcl("~bloom-guard:sharing:* ~bloom-guard:roster:*");
+        ScriptSharing sharing = sharingUnderAcl("~bloom-guard:sharing:* ~bloom-guard:roster:*");
         try (Roster roster = new Roster(null)) {
             BloomGuard first = start(sharing.listedIn(roster));
             BloomGuard second = start(sharing);

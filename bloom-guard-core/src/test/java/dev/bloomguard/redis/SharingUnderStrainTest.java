@@ -1,5 +1,6 @@
 package dev.bloomguard.redis;
 
+import dev.bloomguard.redis.internal.ScriptSharing;
 import static dev.bloomguard.redis.Fleet.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -60,7 +61,7 @@ class SharingUnderStrainTest {
             fleet.guards.add(new GuardBuilder("guard" + i)
                     .schedulers(runtime::newScheduler)
                     .keys(sink -> {})
-                    .sharing(RedisSharing.through(client).lease(Duration.ofMillis(200)))
+                    .sharing(new ScriptSharing(client).lease(Duration.ofMillis(200)))
                     .build());
         }
         fleet.guards.stream().map(BloomGuard::rebuild).toList().forEach(CompletableFuture::join);
@@ -149,7 +150,7 @@ class SharingUnderStrainTest {
     @Test
     void aRedisThatIsTooFarForTheLeaseIsADoubtAndNobodyWaitsForIt() {
         WatchedClient client = client();
-        BloomGuard tight = fleet.start(RedisSharing.through(client), builder -> builder);
+        BloomGuard tight = fleet.start(new ScriptSharing(client), builder -> builder);
         fleet.awaitProtection();
 
         client.delayMillis = 20;
@@ -161,7 +162,7 @@ class SharingUnderStrainTest {
         assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Duration.ofSeconds(3));
 
         try (Fleet patient = new Fleet("orders")) {
-            patient.start(RedisSharing.through(client).lease(Duration.ofMillis(500)), builder -> builder);
+            patient.start(new ScriptSharing(client).lease(Duration.ofMillis(500)), builder -> builder);
             patient.awaitProtection();
         }
         client.delayMillis = 0;
@@ -184,9 +185,9 @@ class SharingUnderStrainTest {
             secondId.compareAndSet(null, id);
             return id != null && id.equals(secondId.get()) ? withId(call, firstId.get()) : call;
         };
-        fleet.start(RedisSharing.through(first).lease(Duration.ofMillis(50)), builder -> builder);
+        fleet.start(new ScriptSharing(first).lease(Fleet.LEASE), builder -> builder);
         fleet.awaitProtection();
-        fleet.start(RedisSharing.through(second).lease(Duration.ofMillis(50)), builder -> builder);
+        fleet.start(new ScriptSharing(second).lease(Fleet.LEASE), builder -> builder);
 
         fleet.startTraffic();
 

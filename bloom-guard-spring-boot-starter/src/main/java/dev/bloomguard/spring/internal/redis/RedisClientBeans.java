@@ -1,8 +1,8 @@
 package dev.bloomguard.spring.internal.redis;
 
-import dev.bloomguard.redis.RedisSharing;
 import dev.bloomguard.redis.internal.RedissonScriptClient;
 import dev.bloomguard.redis.internal.ScriptClient;
+import dev.bloomguard.redis.internal.ScriptSharing;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import org.redisson.api.RedissonClient;
 import org.springframework.beans.factory.BeanFactoryUtils;
@@ -23,8 +23,8 @@ public final class RedisClientBeans {
     }
 
     /** Prefers Redisson to Spring Data Redis. Give the result to every guard, so that they share its threads. */
-    public static RedisSharing sharing(ListableBeanFactory beans, BloomGuardProperties.Redis settings) {
-        RedisSharing sharing = RedisSharing.through(client(beans));
+    public static ScriptSharing sharing(ListableBeanFactory beans, BloomGuardProperties.Redis settings) {
+        ScriptSharing sharing = new ScriptSharing(client(beans));
         try {
             sharing = settings.keyPrefix() == null ? sharing : sharing.keyPrefix(settings.keyPrefix());
             sharing = settings.lease() == null ? sharing : sharing.lease(settings.lease());

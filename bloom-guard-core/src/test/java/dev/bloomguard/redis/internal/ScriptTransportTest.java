@@ -1,6 +1,6 @@
-package dev.bloomguard.redis;
+package dev.bloomguard.redis.internal;
 
-import dev.bloomguard.redis.internal.RedissonScriptClient;
+import dev.bloomguard.redis.Fleet;
 import dev.bloomguard.sharing.internal.ExchangeContract;
 import dev.bloomguard.sharing.internal.RosterContract;
 import dev.bloomguard.sharing.internal.RosterReply;

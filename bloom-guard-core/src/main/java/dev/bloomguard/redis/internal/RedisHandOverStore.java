@@ -1,12 +1,9 @@
-package dev.bloomguard.redis;
+package dev.bloomguard.redis.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.bloomguard.internal.handover.HandOverStore;
-import dev.bloomguard.redis.internal.Script;
-import dev.bloomguard.redis.internal.ScriptCall;
-import dev.bloomguard.redis.internal.ScriptClient;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;

@@ -1,10 +1,7 @@
-package dev.bloomguard.redis;
+package dev.bloomguard.redis.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.bloomguard.redis.internal.ScriptCall;
-import dev.bloomguard.redis.internal.ScriptClient;
-import dev.bloomguard.redis.internal.ScriptFailure;
 import dev.bloomguard.sharing.internal.Notice;
 import dev.bloomguard.sharing.internal.ProtocolSettings;
 import dev.bloomguard.sharing.internal.Reply;

@@ -1,12 +1,10 @@
-package dev.bloomguard.redis;
+package dev.bloomguard.redis.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toUnmodifiableSet;
 
-import dev.bloomguard.redis.internal.Script;
-import dev.bloomguard.redis.internal.ScriptCall;
 import dev.bloomguard.sharing.internal.Notice;
 import dev.bloomguard.sharing.internal.Notices;
 import dev.bloomguard.sharing.internal.Peer;
