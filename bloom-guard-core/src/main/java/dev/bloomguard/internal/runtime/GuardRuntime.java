@@ -9,6 +9,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
@@ -57,6 +58,14 @@ public final class GuardRuntime {
             thread.setContextClassLoader(GuardRuntime.class.getClassLoader());
             return thread;
         };
+    }
+
+    /** A pool of at most so many such threads. They end when idle, so nobody has to close it. */
+    public static ThreadPoolExecutor pool(int size, String name) {
+        var pool = new ThreadPoolExecutor(
+                size, size, IDLE_LIFE.toSeconds(), SECONDS, new LinkedBlockingQueue<>(), threads(name));
+        pool.allowCoreThreadTimeOut(true);
+        return pool;
     }
 
     /** A scheduler for one guard, whose tasks run with the context class loader of the calling thread. */

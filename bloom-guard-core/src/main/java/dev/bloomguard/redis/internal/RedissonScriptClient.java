@@ -2,6 +2,7 @@ package dev.bloomguard.redis.internal;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import dev.bloomguard.internal.runtime.GuardRuntime;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -36,7 +37,7 @@ public final class RedissonScriptClient implements ScriptClient {
     private final RScript patientScripts;
 
     /** A lazy client connects on the thread of its first call. So until Redis has answered, calls start on this one. */
-    private final Executor connector = ClientThreads.upTo(1, "bloom-guard-redis-connect");
+    private final Executor connector = GuardRuntime.pool(1, "bloom-guard-redis-connect");
 
     private volatile boolean connected;
     private volatile long apartUntil = System.nanoTime();

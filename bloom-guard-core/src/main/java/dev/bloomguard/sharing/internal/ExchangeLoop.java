@@ -6,7 +6,6 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import dev.bloomguard.internal.runtime.GuardRuntime;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArraySet;
-import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
@@ -26,22 +25,12 @@ final class ExchangeLoop {
     private static final int LEARNING_THREADS = 2;
 
     private final Set<Conversation> conversations = new CopyOnWriteArraySet<>();
-    private final ThreadPoolExecutor learning = new ThreadPoolExecutor(
-            LEARNING_THREADS,
-            LEARNING_THREADS,
-            1,
-            SECONDS,
-            new LinkedBlockingQueue<>(),
-            GuardRuntime.threads("bloom-guard-learning"));
+    private final ThreadPoolExecutor learning = GuardRuntime.pool(LEARNING_THREADS, "bloom-guard-learning");
 
     private volatile @Nullable Thread thread;
 
     /** When the sleeping loop looks again. While it is looking this is never, so that no change goes unnoticed. */
     private volatile long wakesAt = Timing.NEVER;
-
-    ExchangeLoop() {
-        learning.allowCoreThreadTimeOut(true);
-    }
 
     synchronized void add(Conversation conversation) {
         conversations.add(conversation);

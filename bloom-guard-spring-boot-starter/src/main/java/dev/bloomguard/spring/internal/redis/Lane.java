@@ -1,6 +1,6 @@
 package dev.bloomguard.spring.internal.redis;
 
-import dev.bloomguard.redis.internal.ClientThreads;
+import dev.bloomguard.internal.runtime.GuardRuntime;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -21,7 +21,7 @@ final class Lane {
     private static final int BATCH_BYTES = 256 << 10;
 
     private final Consumer<List<PendingCall>> send;
-    private final Executor threads = ClientThreads.upTo(THREADS, "bloom-guard-redis");
+    private final Executor threads = GuardRuntime.pool(THREADS, "bloom-guard-redis");
 
     // Both are guarded by this object's monitor, which is never held while a call is sent or completed.
     private final Deque<PendingCall> waiting = new ArrayDeque<>();

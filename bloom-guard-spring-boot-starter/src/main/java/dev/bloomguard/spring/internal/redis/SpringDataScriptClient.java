@@ -2,7 +2,7 @@ package dev.bloomguard.spring.internal.redis;
 
 import static java.util.stream.Collectors.groupingBy;
 
-import dev.bloomguard.redis.internal.ClientThreads;
+import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.redis.internal.ScriptCall;
 import dev.bloomguard.redis.internal.ScriptClient;
 import dev.bloomguard.redis.internal.ScriptFailure;
@@ -27,7 +27,7 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 public final class SpringDataScriptClient implements ScriptClient {
 
     private final RedisConnectionFactory factory;
-    private final Executor background = ClientThreads.upTo(1, "bloom-guard-redis-upkeep");
+    private final Executor background = GuardRuntime.pool(1, "bloom-guard-redis-upkeep");
     private final Map<String, Lane> lanes = new ConcurrentHashMap<>();
     private final SlotOwners slots;
     private final SilentKeys silent = new SilentKeys(this::enqueue);

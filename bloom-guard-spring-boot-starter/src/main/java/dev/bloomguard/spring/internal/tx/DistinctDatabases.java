@@ -2,6 +2,7 @@ package dev.bloomguard.spring.internal.tx;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import dev.bloomguard.internal.runtime.GuardRuntime;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -55,9 +56,9 @@ final class DistinctDatabases {
             asked.complete(UNKNOWN);
             return UNKNOWN;
         }
-        Thread asker = new Thread(() -> asked.complete(ask(source)), "bloom-guard-database-name");
-        asker.setDaemon(true);
-        asker.start();
+        GuardRuntime.threads("bloom-guard-database-name")
+                .newThread(() -> asked.complete(ask(source)))
+                .start();
         return asked.copy()
                 .completeOnTimeout(UNKNOWN, FIRST_WAIT_MILLIS, TimeUnit.MILLISECONDS)
                 .join();
