@@ -36,9 +36,9 @@ record BitmapLayout(
         long windowMicros) {
 
     static final int HEADER_BYTES = 128;
-    static final int MAX_SHARDS = 65_536;
     static final int STAMP_BYTES = Double.BYTES;
 
+    private static final int MAX_SHARDS = 65_536;
     private static final int MIN_SHARD_BYTES = 16 << 10;
     private static final int MAX_SHARD_BYTES = 2 << 20;
 

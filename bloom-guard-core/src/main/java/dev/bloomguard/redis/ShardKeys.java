@@ -17,8 +17,8 @@ import java.util.stream.IntStream;
 final class ShardKeys {
 
     static final int GROUPS_PER_RUN = 16;
-    static final int SHARDS_PER_RUN = 512;
 
+    private static final int SHARDS_PER_RUN = 512;
     private static final int SLOTS = 16_384;
 
     /** Steps of seven visit every sixteenth of the slots, in an order that spreads even the first few groups. */

@@ -130,7 +130,7 @@ class DatabaseSharingTest {
                 .with(GuardActuatorAutoConfiguration.class)
                 .set("bloom-guard.sharing=database", "bloom-guard.defaults.warm-up=none")
                 .start()) {
-            GuardEndpoint endpoint = new GuardEndpoint(app.getBean(BloomGuards.class));
+            GuardEndpoint endpoint = new GuardEndpoint(app.getBean(BloomGuards.class), true);
             guard(app, "users").rebuild().join();
 
             assertThat(List.of(1L, 2L, 3L))
@@ -209,7 +209,7 @@ class DatabaseSharingTest {
                 .set("bloom-guard.defaults.audit.one-in=100")
                 .start()) {
             BloomGuard guard = guard(app, "users");
-            GuardEndpoint endpoint = new GuardEndpoint(app.getBean(BloomGuards.class));
+            GuardEndpoint endpoint = new GuardEndpoint(app.getBean(BloomGuards.class), true);
             Gauge careful = meters(app).get("bloomguard.careful").gauge();
             assertThat(careful.value()).isZero();
 

@@ -6,7 +6,9 @@ import dev.bloomguard.sharing.internal.Announcer;
 import dev.bloomguard.sharing.internal.Delivery;
 import dev.bloomguard.sharing.internal.Membership;
 import dev.bloomguard.sharing.internal.Unconnected;
+import dev.bloomguard.spring.internal.access.Frameworks;
 import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.properties.GuardProperties.WarmUp;
 import dev.bloomguard.spring.internal.registry.GuardFactory;
 import dev.bloomguard.spring.internal.registry.RegisteredGuard;
 import java.util.List;
@@ -42,7 +44,13 @@ final class RecordedSharing implements GuardFactory {
                 .audit(0, 1)
                 .sharing((learner, scheduler) -> new Membership(Unconnected.ALONE, new Member(name)))
                 .build();
-        return new RegisteredGuard(guard, database);
+        return registered(guard, database);
+    }
+
+    /** A guard that no framework watches, and whose source has no SQL to check. */
+    static RegisteredGuard registered(BloomGuard guard, DataSource database) {
+        return new RegisteredGuard(
+                guard, () -> true, false, database, WarmUp.BLOCKING, List.of(), new Frameworks(List.of()));
     }
 
     private final class Member implements Announcer {

@@ -142,7 +142,7 @@ class UnnoticedWritesTest {
                     new Class<?>[] {BloomGuard.class, GuardParts.class},
                     (proxy, method, arguments) ->
                             method.getName().equals("writes") ? this : method.invoke(real, arguments));
-            return new RegisteredGuard((BloomGuard) noting, name.equals("users") ? database : null);
+            return RecordedSharing.registered((BloomGuard) noting, name.equals("users") ? database : null);
         }
 
         @Override

@@ -80,7 +80,7 @@ class WarmUpTest {
             assertThat(List.of(
                             guard.status().reason(),
                             app.getBean(HealthIndicator.class).health().toString(),
-                            new GuardEndpoint(app.getBean(BloomGuards.class))
+                            new GuardEndpoint(app.getBean(BloomGuards.class), true)
                                     .guards()
                                     .toString()))
                     .allSatisfy(shown -> assertThat(shown)

@@ -2,7 +2,6 @@ package dev.bloomguard.sharing.internal;
 
 import dev.bloomguard.internal.runtime.Scheduler;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,12 +19,9 @@ public record Protocol(
 
     /** Makes a guard a member. Waits a bounded time for the server, and never fails. */
     public Membership join(Learner learner, Scheduler scheduler) {
-        return join(learner, scheduler.shared(ExchangeLoop.class, ExchangeLoop::new), Ids::next);
-    }
-
-    Membership join(Learner learner, ExchangeLoop loop, Supplier<String> ids) {
+        ExchangeLoop loop = scheduler.shared(ExchangeLoop.class, ExchangeLoop::new);
         Coverage coverage = roster == null ? Coverage.UNCHECKED : Coverage.UNKNOWN;
-        RunningMember running = new RunningMember(learner, settings, coverage, transport, loop, ids);
+        RunningMember running = new RunningMember(learner, settings, coverage, transport, loop);
         if (roster != null) {
             roster.add(learner.name(), running, transport, loop, settings);
         }

@@ -14,13 +14,13 @@ import java.time.Duration;
 public record ProtocolSettings(Duration lease, Duration giveUp, int chunkKeys, long bufferBytes, long logBytes) {
 
     /** How long a promise lasts. */
-    public static final Duration PROMISE = Duration.ofSeconds(2);
+    static final Duration PROMISE = Duration.ofSeconds(2);
 
     /** How long a transport waits for a reply. */
     public static final Duration TIME_OUT = Duration.ofMillis(500);
 
     /** What a batch of keys costs beyond its hashes, in a buffer or in the log. */
-    public static final int BATCH_BYTES = 64;
+    static final int BATCH_BYTES = 64;
 
     public static ProtocolSettings of(Duration lease, Duration giveUp) {
         return new ProtocolSettings(lease, giveUp, 1 << 15, 16 << 20, 32 << 20);

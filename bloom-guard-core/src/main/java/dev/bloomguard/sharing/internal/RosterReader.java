@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class RosterReader {
 
     /** A reading is one heartbeat old by the time of the next, and should then still allow a whole promise. */
-    static final long NOTICE = Timing.PROMISE + Timing.HEARTBEAT;
+    private static final long NOTICE = Timing.PROMISE + Timing.HEARTBEAT;
 
     /** The last transactions of an instance may commit just after it has gone, or it may turn out to be alive. */
     private static final long GRACE_MILLIS = ProtocolSettings.PROMISE.toMillis();

@@ -29,17 +29,12 @@ final class RunningMember implements Conversation {
     private boolean inLoop;
 
     RunningMember(
-            Learner learner,
-            ProtocolSettings settings,
-            Coverage coverage,
-            Transport transport,
-            ExchangeLoop loop,
-            Supplier<String> ids) {
+            Learner learner, ProtocolSettings settings, Coverage coverage, Transport transport, ExchangeLoop loop) {
         this.learner = learner;
         this.transport = transport;
         this.loop = loop;
         log = new TroubleLog(learner.name());
-        member = new Member(learner, settings, coverage, Timing::now, ids);
+        member = new Member(learner, settings, coverage, Timing::now, Ids::next);
         demand = new Demand(settings);
         modeRecord = new ModeRecord(learner.name(), member, transport, loop, this::change);
     }

@@ -61,12 +61,8 @@ public class GuardEndpoint {
     private final BloomGuards guards;
     private final boolean writable;
 
-    public GuardEndpoint(BloomGuards guards) {
-        this(guards, true);
-    }
-
     /** @param writable false to refuse writes on a Boot that cannot do so itself */
-    GuardEndpoint(BloomGuards guards, boolean writable) {
+    public GuardEndpoint(BloomGuards guards, boolean writable) {
         this.guards = guards;
         this.writable = writable;
     }

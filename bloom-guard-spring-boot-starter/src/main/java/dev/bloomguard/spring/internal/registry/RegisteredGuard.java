@@ -27,11 +27,6 @@ public record RegisteredGuard(
         List<WatchedKeys> watched,
         Frameworks frameworks) {
 
-    /** A guard that no framework watches, and whose source has no SQL to check. */
-    public RegisteredGuard(BloomGuard guard, @Nullable DataSource database) {
-        this(guard, () -> true, false, database, GuardProperties.WarmUp.BLOCKING, List.of(), new Frameworks(List.of()));
-    }
-
     public GuardParts parts() {
         return (GuardParts) guard;
     }

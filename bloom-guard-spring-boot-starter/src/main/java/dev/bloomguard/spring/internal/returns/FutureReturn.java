@@ -11,7 +11,7 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 
 /** A result in a future. */
-public record FutureReturn(ValueType value, @Nullable MissException orThrow) implements ReturnType {
+public record FutureReturn(ValueType value, @Nullable MissException orThrow) implements AsynchronousReturn {
 
     public static boolean isType(Class<?> type) {
         return type == CompletableFuture.class || type == CompletionStage.class || type == Future.class;
@@ -22,11 +22,6 @@ public record FutureReturn(ValueType value, @Nullable MissException orThrow) imp
         return orThrow != null
                 ? CompletableFuture.failedFuture(orThrow.create(arguments))
                 : CompletableFuture.completedFuture(value.empty(arguments));
-    }
-
-    @Override
-    public @Nullable Object proceed(MethodInvocation call) throws Throwable {
-        return ReturnType.proceedOnAnyThread(call);
     }
 
     @Override
@@ -107,10 +102,5 @@ public record FutureReturn(ValueType value, @Nullable MissException orThrow) imp
         return result instanceof CompletionStage<?> stage
                 ? stage.thenApply(content -> content == null ? null : change.apply(content))
                 : result;
-    }
-
-    @Override
-    public boolean mayWait() {
-        return false;
     }
 }

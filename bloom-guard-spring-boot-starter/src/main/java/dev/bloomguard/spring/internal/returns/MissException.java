@@ -19,7 +19,7 @@ import org.springframework.core.convert.support.DefaultConversionService;
 import org.springframework.util.ClassUtils;
 
 /** The exception that {@code orThrow} names, and how to make it. */
-public final class MissException {
+final class MissException {
 
     private static final ConversionService CONVERSIONS = DefaultConversionService.getSharedInstance();
 

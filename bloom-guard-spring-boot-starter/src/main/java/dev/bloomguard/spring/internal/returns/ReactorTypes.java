@@ -96,16 +96,11 @@ public final class ReactorTypes {
         return outcome.whileAsynchronous();
     }
 
-    private record MonoReturn(ValueType value, @Nullable MissException orThrow) implements ReturnType {
+    private record MonoReturn(ValueType value, @Nullable MissException orThrow) implements AsynchronousReturn {
 
         @Override
         public Object reject(@Nullable Object[] arguments) {
             return orThrow != null ? Mono.error(orThrow.create(arguments)) : Mono.justOrEmpty(value.empty(arguments));
-        }
-
-        @Override
-        public @Nullable Object proceed(MethodInvocation call) throws Throwable {
-            return ReturnType.proceedOnAnyThread(call);
         }
 
         @Override
@@ -126,23 +121,13 @@ public final class ReactorTypes {
         public Object map(@Nullable Object result, UnaryOperator<Object> change) {
             return Mono.from(publisherOf(result)).map(change);
         }
-
-        @Override
-        public boolean mayWait() {
-            return false;
-        }
     }
 
-    private record FluxReturn(ValueType value, @Nullable MissException orThrow) implements ReturnType {
+    private record FluxReturn(ValueType value, @Nullable MissException orThrow) implements AsynchronousReturn {
 
         @Override
         public Object reject(@Nullable Object[] arguments) {
             return orThrow != null ? Flux.error(orThrow.create(arguments)) : Flux.empty();
-        }
-
-        @Override
-        public @Nullable Object proceed(MethodInvocation call) throws Throwable {
-            return ReturnType.proceedOnAnyThread(call);
         }
 
         @Override
@@ -169,11 +154,6 @@ public final class ReactorTypes {
         @Override
         public @Nullable Object map(@Nullable Object result, UnaryOperator<Object> change) {
             throw new UnsupportedOperationException("A Flux has no single value.");
-        }
-
-        @Override
-        public boolean mayWait() {
-            return false;
         }
     }
 }

@@ -9,7 +9,6 @@ import java.util.concurrent.Future;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodParameter;
@@ -70,11 +69,6 @@ public interface ReturnType {
             throw new IllegalArgumentException("A rejection returns null, which this Kotlin function cannot. Return "
                     + value.type().toClass().getSimpleName() + "?, or set orThrow to the exception for a missing key.");
         }
-    }
-
-    /** Aspects further in find their call in a thread-local, which Spring sets only while the proxy's method runs. */
-    static @Nullable Object proceedOnAnyThread(MethodInvocation call) throws Throwable {
-        return ExposeInvocationInterceptor.INSTANCE.invoke(call);
     }
 
     /** The result, or what its future or {@code Mono} holds. */

@@ -73,7 +73,7 @@ public final class PendingWrites {
     }
 
     /** Starts to send the keys so far and does not wait, so that their delivery overlaps the rest of the transaction. */
-    public void sendEarly() {
+    void sendEarly() {
         for (Entry entry : entries) {
             entry.write().sendEarly();
         }
