@@ -1,9 +1,5 @@
 package dev.bloomguard.redis;
 
-import dev.bloomguard.redis.internal.ScriptSharing;
-import dev.bloomguard.redis.internal.RedissonScriptClient;
-import dev.bloomguard.sharing.Sharing;
-import org.redisson.api.RedissonClient;
 import static dev.bloomguard.redis.Fleet.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -11,40 +7,32 @@ import dev.bloomguard.BloomGuard;
 import dev.bloomguard.GuardMode;
 import dev.bloomguard.QueryableKeySource;
 import dev.bloomguard.internal.GuardParts;
+import dev.bloomguard.redis.internal.RedissonScriptClient;
+import dev.bloomguard.redis.internal.ScriptSharing;
+import dev.bloomguard.sharing.Sharing;
 import dev.bloomguard.sharing.internal.Roster;
-import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.LongStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.redisson.api.RedissonClient;
 
 /** What holds for all instances of a guard: the mode, carefulness, and the roster of their application. */
-class FleetControlTest {
+class FleetControlTest extends FleetOnOneServer {
 
     private static final String DOCUMENTED_COMMANDS =
             "+ping +eval +evalsha +script|load +info +time +hget +hmget +hset +hdel +unlink +pexpire";
 
-    private final RedisServer redis = RedisServer.start();
-    private final Fleet fleet = new Fleet("users");
-
-    @AfterEach
-    void stop() {
-        try (redis) {
-            fleet.close();
-        }
-    }
-
     private RedisSharing sharing() {
-        return fleet.sharing(Fleet.single(redis.address()));
+        return fleet.sharing(config());
     }
 
     private ScriptSharing sharingUnderAcl(String keys) {
         String rules = "ACL SETUSER guard on >secret " + keys + " " + DOCUMENTED_COMMANDS;
         assertThat(redis.cli(rules.split(" ", -1))).isEqualTo("OK");
-        RedissonClient client = fleet.client(Fleet.single(redis.address()).setUsername("guard").setPassword("secret"));
+        RedissonClient client = fleet.client(config().setUsername("guard").setPassword("secret"));
         return new ScriptSharing(new RedissonScriptClient(client)).lease(Fleet.LEASE);
     }
 
@@ -78,14 +66,14 @@ class FleetControlTest {
 
         // Release 0.1.0 deletes the guard's hash at each epoch.
         closeAll();
-        redis.cli("DEL", "bloom-guard:sharing:users");
+        redis.cli("DEL", KEY);
         BloomGuard later = start(sharing);
         eventually().until(() -> later.status().mode() == GuardMode.OFF);
 
         setModeEverywhere(start(sharing), null);
         eventually().until(() -> later.status().mode() == GuardMode.ENFORCE);
         closeAll();
-        redis.cli("DEL", "bloom-guard:sharing:users");
+        redis.cli("DEL", KEY);
         assertThat(start(sharing).status().mode()).isEqualTo(GuardMode.ENFORCE);
     }
 
@@ -161,9 +149,7 @@ class FleetControlTest {
             // With this, every command of every script has run under the documented ACL.
             fleet.write(fleet.guards.get(0));
             setModeEverywhere(fleet.guards.get(0), GuardMode.ENFORCE);
-            eventually()
-                    .until(() -> redis.cli("HEXISTS", "bloom-guard:sharing:users", "0")
-                            .equals("0"));
+            eventually().until(() -> redis.cli("HEXISTS", KEY, "0").equals("0"));
             assertThat(redis.cli("ACL", "LOG")).doesNotContain("lua", "bloom-guard:");
         }
     }

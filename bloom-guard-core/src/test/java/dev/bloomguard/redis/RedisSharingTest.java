@@ -8,33 +8,14 @@ import dev.bloomguard.BloomGuard;
 import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.key.KeyFormat;
-import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.LongStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.redisson.client.codec.StringCodec;
-import org.redisson.config.Config;
 
 /** Guards on one healthy Redis. */
-class RedisSharingTest {
-
-    private static final String KEY = "bloom-guard:sharing:users";
-
-    private final RedisServer redis = RedisServer.start();
-    private final Fleet fleet = new Fleet("users");
-
-    @AfterEach
-    void stop() {
-        try (redis) {
-            fleet.close();
-        }
-    }
-
-    private Config config() {
-        return Fleet.single(redis.address());
-    }
+class RedisSharingTest extends FleetOnOneServer {
 
     @Test
     void instancesWithDifferentSizesAndCodecsWorkSideBySide() {

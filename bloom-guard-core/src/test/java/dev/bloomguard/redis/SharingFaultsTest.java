@@ -9,31 +9,12 @@ import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.sharing.WhenCutOff;
 import dev.bloomguard.sharing.WriteRefusedException;
-import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
 import java.util.List;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
-import org.redisson.config.Config;
 
 /** Guards on one Redis that fails. */
-class SharingFaultsTest {
-
-    private static final String KEY = "bloom-guard:sharing:orders";
-
-    private final RedisServer redis = RedisServer.start();
-    private final Fleet fleet = new Fleet("orders");
-
-    @AfterEach
-    void stop() {
-        try (redis) {
-            fleet.close();
-        }
-    }
-
-    private Config config() {
-        return Fleet.single(redis.address());
-    }
+class SharingFaultsTest extends FleetOnOneServer {
 
     private void startTwo() {
         fleet.start(config());
@@ -142,7 +123,7 @@ class SharingFaultsTest {
         redis.cli("CONFIG", "SET", "maxmemory", "1");
         assertThatExceptionOfType(WriteRefusedException.class)
                 .isThrownBy(() -> fleet.write(guard))
-                .withMessageContainingAll("Guard 'orders' refused a write", "Redis", "accept-writes");
+                .withMessageContainingAll("Guard 'users' refused a write", "Redis", "accept-writes");
         assertThat(fleet.table).isEmpty();
 
         redis.cli("CONFIG", "SET", "maxmemory", "0");

@@ -1,6 +1,5 @@
 package dev.bloomguard.redis;
 
-import dev.bloomguard.redis.internal.ScriptSharing;
 import static dev.bloomguard.redis.Fleet.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -13,10 +12,10 @@ import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.internal.runtime.Scheduler;
 import dev.bloomguard.redis.internal.RedissonScriptClient;
 import dev.bloomguard.redis.internal.ScriptCall;
+import dev.bloomguard.redis.internal.ScriptSharing;
 import dev.bloomguard.sharing.internal.Announcer;
 import dev.bloomguard.sharing.internal.Learner;
 import dev.bloomguard.testservers.ChildJvm;
-import dev.bloomguard.testservers.RedisServer;
 import java.io.BufferedReader;
 import java.io.InputStreamReader;
 import java.time.Duration;
@@ -29,27 +28,16 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
 /** Many guards, a far Redis, a very large write, and two processes with one id. */
-class SharingUnderStrainTest {
+class SharingUnderStrainTest extends FleetOnOneServer {
 
     private static final long IMPORT = 2_500_000;
     private static final long FIRST_IMPORTED = 1_000_000;
 
-    private final RedisServer redis = RedisServer.start();
-    private final Fleet fleet = new Fleet("users");
-
-    @AfterEach
-    void stop() {
-        try (redis) {
-            fleet.close();
-        }
-    }
-
     private WatchedClient client() {
-        return new WatchedClient(new RedissonScriptClient(fleet.client(Fleet.single(redis.address()))));
+        return new WatchedClient(new RedissonScriptClient(fleet.client(config())));
     }
 
     @Test
@@ -87,7 +75,7 @@ class SharingUnderStrainTest {
 
     @Test
     void aGuardThatIsStuckLearningKeepsNoOtherFromItsExchanges() {
-        RedisSharing sharing = fleet.sharing(Fleet.single(redis.address()));
+        RedisSharing sharing = fleet.sharing(config());
         CompletableFuture<Void> stuck = new CompletableFuture<>();
         CompletableFuture<Void> released = new CompletableFuture<>();
         Learner learner = new StuckLearner(() -> {
@@ -192,7 +180,7 @@ class SharingUnderStrainTest {
         fleet.startTraffic();
 
         fleet.assertHealed();
-        assertThat(redis.cli("HGET", "bloom-guard:sharing:users", "members").lines())
+        assertThat(redis.cli("HGET", KEY, "members").lines())
                 .hasSize(2)
                 .anyMatch(line -> line.startsWith(firstId.get()))
                 .noneMatch(line -> line.startsWith(secondId.get()));
@@ -213,8 +201,7 @@ class SharingUnderStrainTest {
     @Test
     void aHugeWriteDuringAScanInASmallHeapReachesTheOthersAndStallsNoWriter() {
         BloomGuard reader = fleet.start(
-                fleet.sharing(Fleet.single(redis.address())),
-                builder -> builder.expectedKeys(IMPORT).errorRate(1e-3));
+                fleet.sharing(config()), builder -> builder.expectedKeys(IMPORT).errorRate(1e-3));
         try (ChildJvm importer = ChildJvm.start(Importer.class, List.of("-Xmx160m"), redis.address())) {
             importer.awaitLine("sharing the import");
             long theirs = fleet.write(reader);

@@ -1,5 +1,6 @@
 package dev.bloomguard.spring;
 
+import static dev.bloomguard.spring.TestApp.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -67,10 +68,6 @@ class DatabaseSharingTest {
     }
 
     private final Store store = new Store();
-
-    private static BloomGuard guard(ConfigurableApplicationContext app, String name) {
-        return app.getBean(BloomGuards.class).get(name);
-    }
 
     private static MeterRegistry meters(ConfigurableApplicationContext app) {
         MeterRegistry meters = new SimpleMeterRegistry();

@@ -1,5 +1,6 @@
 package dev.bloomguard.spring;
 
+import static dev.bloomguard.spring.TestApp.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -18,7 +19,6 @@ import java.util.concurrent.atomic.AtomicReference;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.CommandLineRunner;
-import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
@@ -51,10 +51,6 @@ class LifecycleTest {
             users.insert(7);
             guards.add("users", 8);
         }
-    }
-
-    private static BloomGuard guard(ConfigurableApplicationContext app, String name) {
-        return app.getBean(BloomGuards.class).get(name);
     }
 
     private static DataSource databaseWith(long id) {

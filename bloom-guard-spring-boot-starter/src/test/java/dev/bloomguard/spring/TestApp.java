@@ -1,5 +1,6 @@
 package dev.bloomguard.spring;
 
+import dev.bloomguard.BloomGuard;
 import dev.bloomguard.KeySource;
 import dev.bloomguard.spring.autoconfigure.BloomGuardAutoConfiguration;
 import java.util.ArrayList;
@@ -63,6 +64,10 @@ final class TestApp {
                 "spring.main.log-startup-info=false",
                 "logging.level.root=warn",
                 "logging.level.org.springframework.boot=off");
+    }
+
+    static BloomGuard guard(ConfigurableApplicationContext app, String name) {
+        return app.getBean(BloomGuards.class).get(name);
     }
 
     TestApp users(KeySource source) {

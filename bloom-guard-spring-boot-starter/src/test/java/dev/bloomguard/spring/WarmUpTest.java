@@ -1,5 +1,6 @@
 package dev.bloomguard.spring;
 
+import static dev.bloomguard.spring.TestApp.guard;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -33,10 +34,6 @@ class WarmUpTest {
 
     private static TestApp observed(KeySource source) {
         return TestApp.of().users(source).with(GuardActuatorAutoConfiguration.class);
-    }
-
-    private static BloomGuard guard(ConfigurableApplicationContext app, String name) {
-        return app.getBean(BloomGuards.class).get(name);
     }
 
     private double scanFailures(ConfigurableApplicationContext app) {

@@ -36,7 +36,7 @@ enum Column {
         this.keys = keys;
     }
 
-    String table() {
+    private String table() {
         return name().toLowerCase(Locale.ROOT);
     }
 

@@ -10,7 +10,6 @@ import static org.awaitility.Awaitility.await;
 import dev.bloomguard.filter.FilterInfo;
 import dev.bloomguard.filter.Race;
 import dev.bloomguard.filter.internal.KeyHashes;
-import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.List;
@@ -22,19 +21,6 @@ import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.ByteArrayCodec;
 
 class BitmapFilterTest extends SharedFilterContract {
-
-    private RedisServer server;
-
-    @Override
-    String startServer() {
-        server = RedisServer.start();
-        return server.address();
-    }
-
-    @Override
-    void stopServer() {
-        server.close();
-    }
 
     @Override
     BitmapBloomFilter open(RedissonClient client, long capacity, double errorRate) {

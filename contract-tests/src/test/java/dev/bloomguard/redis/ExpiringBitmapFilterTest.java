@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.bloomguard.filter.AgingContract;
 import dev.bloomguard.filter.BloomFilter;
-import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
 import java.util.HexFormat;
 import java.util.function.LongSupplier;
@@ -19,19 +18,6 @@ import org.redisson.client.codec.ByteArrayCodec;
 class ExpiringBitmapFilterTest extends SharedFilterContract {
 
     private static final Duration HOUR = Duration.ofHours(1);
-
-    private RedisServer server;
-
-    @Override
-    String startServer() {
-        server = RedisServer.start();
-        return server.address();
-    }
-
-    @Override
-    void stopServer() {
-        server.close();
-    }
 
     @Override
     protected int largeCapacity() {

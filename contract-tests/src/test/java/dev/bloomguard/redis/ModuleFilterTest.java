@@ -22,23 +22,14 @@ import org.springframework.dao.DataAccessException;
 /** Runs against Kvrocks, or with {@code -Dbloomguard.redisbloom=redis://host:port} against that server. */
 class ModuleFilterTest extends SharedFilterContract {
 
-    private RedisServer kvrocks;
-
     @Override
     String startServer() {
         String given = System.getProperty("bloomguard.redisbloom");
         if (given != null) {
             return given;
         }
-        kvrocks = RedisServer.start(RedisServer.Flavor.KVROCKS);
-        return kvrocks.address();
-    }
-
-    @Override
-    void stopServer() {
-        if (kvrocks != null) {
-            kvrocks.close();
-        }
+        server = RedisServer.start(RedisServer.Flavor.KVROCKS);
+        return server.address();
     }
 
     @Override

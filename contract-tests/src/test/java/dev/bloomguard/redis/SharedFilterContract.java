@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.awaitility.Awaitility.await;
 
 import dev.bloomguard.filter.BloomFilterContract;
+import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
@@ -23,7 +24,7 @@ import org.redisson.codec.SerializationCodec;
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class SharedFilterContract extends BloomFilterContract {
 
-    final RedissonClients clients = new RedissonClients();
+    private final RedissonClients clients = new RedissonClients();
 
     /** Looks at Redis from the side, whichever client is under test. */
     RedissonClient redisson;
@@ -31,12 +32,17 @@ abstract class SharedFilterContract extends BloomFilterContract {
     Connected connected;
     SharedBloomFilters filters;
     String name;
+
+    /** Null if the tests run against a server that they have not started. */
+    RedisServer server;
+
     private String address;
 
     /** Starts the server and returns its address. */
-    abstract String startServer();
-
-    abstract void stopServer();
+    String startServer() {
+        server = RedisServer.start();
+        return server.address();
+    }
 
     abstract SharedBloomFilter open(RedissonClient client, long capacity, double errorRate);
 
@@ -74,7 +80,9 @@ abstract class SharedFilterContract extends BloomFilterContract {
     void disconnect() {
         connected.close();
         clients.close();
-        stopServer();
+        if (server != null) {
+            server.close();
+        }
     }
 
     List<String> redisKeys() {

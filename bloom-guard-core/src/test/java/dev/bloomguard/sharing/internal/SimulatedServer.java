@@ -344,7 +344,7 @@ final class SimulatedServer implements Server {
         return new Peer(peer.id(), promised, until, peer.giveUpMillis(), peer.leaseMicros(), peer.format());
     }
 
-    static Peer withFormat(Peer peer, String format) {
+    private static Peer withFormat(Peer peer, String format) {
         return new Peer(peer.id(), peer.promised(), peer.until(), peer.giveUpMillis(), peer.leaseMicros(), format);
     }
 }
