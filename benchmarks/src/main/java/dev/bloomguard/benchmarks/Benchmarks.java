@@ -1,8 +1,8 @@
 package dev.bloomguard.benchmarks;
 
 import dev.bloomguard.benchmarks.filters.RedissonComparison;
+import dev.bloomguard.benchmarks.flood.FloodReport;
 import dev.bloomguard.benchmarks.guard.ConfirmationReport;
-import dev.bloomguard.benchmarks.guard.FloodReport;
 import dev.bloomguard.benchmarks.guard.HandOverReport;
 import dev.bloomguard.benchmarks.guard.ProxyReport;
 import dev.bloomguard.benchmarks.guard.SharingReport;
@@ -38,7 +38,7 @@ final class Benchmarks {
         sections.put("bitmap", () -> new RedissonComparison().run());
         sections.put("warm-up", WarmUpReport::run);
         sections.put("hand-over", HandOverReport::run);
-        sections.put("flood", () -> new FloodReport().run());
+        sections.put("flood", FloodReport::run);
 
         List<String> chosen = args.length > 0 ? List.of(args) : List.copyOf(sections.keySet());
         if (!sections.keySet().containsAll(chosen)) {

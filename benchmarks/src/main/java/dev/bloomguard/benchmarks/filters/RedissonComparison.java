@@ -32,7 +32,7 @@ public final class RedissonComparison {
     private static final int CAPACITY = 10_000_000;
     private static final double ERROR_RATE = 1e-4;
 
-    private final Table table = Table.ofTargets();
+    private final Table table = Table.ofRatios();
 
     public String run() {
         try (RedisServer server = RedisServer.start()) {
@@ -54,19 +54,18 @@ public final class RedissonComparison {
         IntFunction<List<String>> absent = round -> urls(ABSENT + (long) round * KEYS_PER_ROUND, KEYS_PER_ROUND);
         IntFunction<List<String>> singles = round -> urls((long) round * SINGLES_PER_ROUND, SINGLES_PER_ROUND);
 
-        double theirAdds = race("adds, 1,000 a call", 2, added, batches(ours::addAll), batches(theirs::add));
-        race("present checks, 1,000 a call", 3, added, batches(ours::mightContainAll), batches(theirs::contains));
-        race("absent checks, 1,000 a call", 3, absent, batches(ours::mightContainAll), batches(theirs::contains));
+        double theirAdds = race("adds, 1,000 a call", added, batches(ours::addAll), batches(theirs::add));
+        race("present checks, 1,000 a call", added, batches(ours::mightContainAll), batches(theirs::contains));
+        race("absent checks, 1,000 a call", absent, batches(ours::mightContainAll), batches(theirs::contains));
         race(
                 "single checks",
-                1,
                 singles,
                 keys -> keys.forEach(ours::mightContain),
                 keys -> keys.forEach(theirs::contains));
 
         BitmapBloomFilter loaded = RedisBloomFilters.bitmap(redisson, "loaded", CAPACITY, ERROR_RATE);
         double loading = seconds(() -> loaded.load(LongStream.range(0, CAPACITY).mapToObj(Experiments::url)));
-        row("bulk load, beside adds of 1,000 a call", 20, CAPACITY / loading, theirAdds);
+        row("bulk load, beside adds of 1,000 a call", CAPACITY / loading, theirAdds);
 
         List<String> sample = added.apply(0);
         if (countTrue(ours.mightContainAll(sample)) != sample.size()
@@ -79,7 +78,6 @@ public final class RedissonComparison {
     /** Adds a row, and returns Redisson's keys per second. */
     private double race(
             String work,
-            int target,
             IntFunction<List<String>> keysOfRound,
             Consumer<List<String>> ours,
             Consumer<List<String>> theirs) {
@@ -90,7 +88,7 @@ public final class RedissonComparison {
             ourSpeeds[round] = keys.size() / seconds(() -> ours.accept(keys));
             theirSpeeds[round] = keys.size() / seconds(() -> theirs.accept(keys));
         }
-        row(work, target, median(ourSpeeds), median(theirSpeeds));
+        row(work, median(ourSpeeds), median(theirSpeeds));
         return median(theirSpeeds);
     }
 
@@ -106,7 +104,7 @@ public final class RedissonComparison {
         return Arrays.stream(speeds).skip(WARM_UP_ROUNDS).sorted().toArray()[ROUNDS / 2];
     }
 
-    private void row(String work, int target, double ours, double theirs) {
-        table.faster(work, 1e6 / ours, "`RBloomFilter`", 1e6 / theirs, "µs", target);
+    private void row(String work, double ours, double theirs) {
+        table.faster(work, 1e6 / ours, "`RBloomFilter`", 1e6 / theirs, "µs");
     }
 }

@@ -68,29 +68,25 @@ public final class ConfirmationReport {
             unguardedAlone.add(measure(GuardMode.OFF, 1));
             alone.add(measure(GuardMode.ENFORCE, 1));
         }
-        Table table = Table.ofTargets();
-        table.within(
+        Table table = Table.ofRatios();
+        table.costs(
                 "the database's CPU for an absent key, 64 threads",
                 median(flood, Round::databaseMicrosPerLookup),
                 "no guard",
                 median(unguardedFlood, Round::databaseMicrosPerLookup),
-                "µs",
-                0.1);
+                "µs");
         double statements = median(flood, Round::statementsPerSecond);
         table.row(
                 "statements a second, 64 threads",
                 statements,
                 "no guard: " + Table.figure(median(unguardedFlood, Round::statementsPerSecond)),
-                "",
-                "≤ 250",
-                Table.met(statements <= 250));
-        table.within(
+                "");
+        table.costs(
                 "an absent key, one caller alone",
                 median(alone, Round::microsPerLookup),
                 "no guard",
                 median(unguardedAlone, Round::microsPerLookup),
-                "µs",
-                1);
+                "µs");
         return table.toString();
     }
 

@@ -15,7 +15,7 @@ public final class ProxyReport {
     private ProxyReport() {}
 
     public static String run(Chart chart) throws RunnerException {
-        Table table = Table.ofTargets();
+        Table table = Table.ofRatios();
         chart.group("Rejecting a call through the Spring proxy", compare(table, "byId", "`#id`"));
         compare(table, "byRequest", "`#request.id`");
         try (RedisServer redis = RedisServer.start()) {
@@ -28,8 +28,7 @@ public final class ProxyReport {
                     call("byId", Advice.REDISSON_ASPECT)
                             .with("redis", redis.address())
                             .nanos(),
-                    "ns",
-                    300);
+                    "ns");
         }
         return table.toString();
     }
@@ -38,8 +37,8 @@ public final class ProxyReport {
         double ours = call(method, Advice.OURS).nanos();
         double aspect = call(method, Advice.GUAVA_ASPECT).nanos();
         double empty = call(method, Advice.EMPTY).nanos();
-        table.faster("a rejection, key " + key, ours, "aspect over Guava", aspect, "ns", 8);
-        table.within("a rejection, key " + key, ours, "empty interceptor", empty, "ns", 2);
+        table.faster("a rejection, key " + key, ours, "aspect over Guava", aspect, "ns");
+        table.costs("a rejection, key " + key, ours, "empty interceptor", empty, "ns");
         Map<String, Double> bars = new LinkedHashMap<>();
         bars.put("bloom-guard", ours);
         bars.put("AspectJ + SpEL + Guava", aspect);

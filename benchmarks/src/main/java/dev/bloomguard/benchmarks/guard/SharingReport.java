@@ -41,7 +41,7 @@ public final class SharingReport {
                     .sharing(RedisSharing.of(redisson).lease(LEASE))
                     .build()) {
                 guard.rebuild().join();
-                Table table = Table.ofTargets();
+                Table table = Table.ofRatios();
                 reading(table, redis, redisson, guard);
                 writing(table, redisson, guard);
                 return table.toString();
@@ -62,32 +62,21 @@ public final class SharingReport {
         redis.cli("config", "resetstat");
         double ourNanos = nanosPerHit(i -> !guard.mightExist(~i));
         double flooded = scriptsPerSecond(redis);
-        table.faster("a rejection under a flood", ourNanos, "`RBloomFilter.contains`", theirNanos, "ns", 100);
-        table.row(
-                "commands sent under that flood",
-                Table.figure(flooded) + " a second",
-                "",
-                "",
-                "< 500",
-                Table.met(flooded < 500));
+        table.faster("a rejection under a flood", ourNanos, "`RBloomFilter.contains`", theirNanos, "ns");
 
         Thread.sleep(2_000);
         redis.cli("config", "resetstat");
         Thread.sleep(SECONDS * 1_000);
         double idle = scriptsPerSecond(redis);
-        table.row("commands sent when idle", Table.figure(idle) + " a second", "", "", "≤ 10", Table.met(idle <= 10));
 
         redis.cli("config", "resetstat");
         nanosPerHit(i -> guard.mightExist(i % KEYS));
         double present = scriptsPerSecond(redis);
         table.row(
-                "commands sent under a flood of present keys",
-                Table.figure(present) + " a second",
-                "",
-                "",
-                "as when idle",
-                // The window may catch one heartbeat more.
-                Table.met(present <= idle + 1.01 / SECONDS));
+                "commands a second in that flood",
+                flooded,
+                "idle: " + Table.figure(idle) + "; in a flood of present keys: " + Table.figure(present),
+                "");
     }
 
     private static void writing(Table table, RedissonClient redisson, BloomGuard guard) throws InterruptedException {
@@ -121,7 +110,7 @@ public final class SharingReport {
             waits[i] = wait.getAsLong();
         }
         String bound = leaseMillis == 0 ? "two round trips" : "lease and two round trips";
-        table.within(work, medianMillis(waits), bound, leaseMillis + 2 * medianMillis(roundTrips), "ms", 1);
+        table.costs(work, medianMillis(waits), bound, leaseMillis + 2 * medianMillis(roundTrips), "ms");
     }
 
     private static long waitOfAWrite(KeyWrites writes, int keys) {

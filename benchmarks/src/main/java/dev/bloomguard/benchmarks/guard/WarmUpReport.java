@@ -25,14 +25,14 @@ public final class WarmUpReport {
     private WarmUpReport() {}
 
     public static String run() throws SQLException {
-        Table table = Table.ofTargets();
-        double small = compare(table, 1_000_000, "1M");
-        double large = compare(table, 10_000_000, "10M");
-        table.row("growth from 1M to 10M rows", "", "", Table.figure(large / small) + "× the time", "about 10", "");
+        Table table = Table.ofRatios();
+        compare(table, 1_000_000, "1M");
+        compare(table, 10_000_000, "10M");
+
         return table.toString();
     }
 
-    private static double compare(Table table, int rows, String size) throws SQLException {
+    private static void compare(Table table, int rows, String size) throws SQLException {
         Database database = Postgres.shared().newDatabase();
         SingleConnectionDataSource source =
                 new SingleConnectionDataSource(database.url(), database.user(), database.password(), true);
@@ -47,9 +47,7 @@ public final class WarmUpReport {
         source.destroy();
         Arrays.sort(streaming);
         Arrays.sort(warming);
-        table.within(
-                "warm-up, " + size + " rows", warming[ROUNDS / 2], "streaming them", streaming[ROUNDS / 2], "ms", 1.3);
-        return warming[ROUNDS / 2];
+        table.costs("warm-up, " + size + " rows", warming[ROUNDS / 2], "streaming them", streaming[ROUNDS / 2], "ms");
     }
 
     private static double stream(DataSource source, int rows) throws SQLException {

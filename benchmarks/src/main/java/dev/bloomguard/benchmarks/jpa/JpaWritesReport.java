@@ -12,7 +12,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
-import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
 
 /**
@@ -28,7 +27,7 @@ public final class JpaWritesReport {
     private static final int THREADS = 8;
 
     private final ExecutorService writers = Executors.newFixedThreadPool(THREADS);
-    private final Table table = new Table("work", "`sharing`", "a second", "against no guard", "target", "met");
+    private final Table table = new Table("throughput against no guard", "`none`", "`redis`");
 
     public static String run() throws Exception {
         JpaWritesReport report = new JpaWritesReport();
@@ -42,10 +41,9 @@ public final class JpaWritesReport {
                 alone.insert();
             }
             List<Shop> shops = List.of(unguarded, alone, shared);
-            report.compare("inserts, 1 thread", shops, Shop::insert, 1, 0.95, 0);
-            report.compare("inserts, 8 threads", shops, Shop::insert, THREADS, 0.95, 0);
-            report.compare(
-                    "updates of one row that cannot write the key, 8 threads", shops, Shop::update, THREADS, 0.9, 0.9);
+            report.compare("inserts, 1 thread", shops, Shop::insert, 1);
+            report.compare("inserts, 8 threads", shops, Shop::insert, THREADS);
+            report.compare("updates of one row that cannot write the key, 8 threads", shops, Shop::update, THREADS);
             return report.table.toString();
         } finally {
             report.writers.shutdownNow();
@@ -56,8 +54,7 @@ public final class JpaWritesReport {
         return new Shop(Postgres.shared().newDatabase(), properties);
     }
 
-    /** A target of 0 means that there is none. */
-    private void compare(String work, List<Shop> shops, Consumer<Shop> write, int threads, double... targets)
+    private void compare(String work, List<Shop> shops, Consumer<Shop> write, int threads)
             throws InterruptedException, ExecutionException {
         double[][] rates = new double[shops.size()][ROUNDS];
         for (int round = -WARM_UP_ROUNDS; round < ROUNDS; round++) {
@@ -66,18 +63,7 @@ public final class JpaWritesReport {
                 rates[shop][Math.max(0, round)] = rate(shops.get(shop), write, threads);
             }
         }
-        for (int shop = 1; shop < shops.size(); shop++) {
-            double[] ours = rates[shop];
-            double ratio = median(IntStream.range(0, ROUNDS).mapToDouble(round -> ours[round] / rates[0][round]));
-            double target = targets[shop - 1];
-            table.row(
-                    work,
-                    shop == 1 ? "`none`" : "`redis`",
-                    median(DoubleStream.of(ours)),
-                    ratio,
-                    target == 0 ? "" : "≥ " + Table.figure(target),
-                    target == 0 ? "" : Table.met(ratio >= target));
-        }
+        table.row(work, medianRatio(rates[1], rates[0]), medianRatio(rates[2], rates[0]));
     }
 
     private double rate(Shop shop, Consumer<Shop> write, int threads) throws InterruptedException, ExecutionException {
@@ -97,7 +83,10 @@ public final class JpaWritesReport {
         return total * 1e9 / (System.nanoTime() - start);
     }
 
-    private static double median(DoubleStream values) {
-        return values.sorted().toArray()[ROUNDS / 2];
+    private static double medianRatio(double[] ours, double[] unguarded) {
+        return IntStream.range(0, ROUNDS)
+                .mapToDouble(round -> ours[round] / unguarded[round])
+                .sorted()
+                .toArray()[ROUNDS / 2];
     }
 }

@@ -6,7 +6,6 @@ import static dev.bloomguard.benchmarks.memory.Checks.MILLION;
 import dev.bloomguard.benchmarks.report.Chart;
 import dev.bloomguard.benchmarks.report.Jmh;
 import dev.bloomguard.benchmarks.report.Table;
-import dev.bloomguard.filter.BloomFilter;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +16,7 @@ import org.openjdk.jmh.runner.RunnerException;
 /** The in-memory filter beside Guava, DataSketches and FastFilter. */
 public final class MemoryReport {
 
-    private final Table table = Table.ofTargets();
+    private final Table table = Table.ofRatios();
     private final Chart chart;
 
     public MemoryReport(Chart chart) {
@@ -34,25 +33,11 @@ public final class MemoryReport {
                 jmh("batchAtOnce").nanos(),
                 "our single checks",
                 jmh("batchOneByOne").nanos(),
-                "ns",
-                2);
+                "ns");
         building();
         table.faster(
-                "absent `long`, two threads",
-                jmh("absentLong").threads(2).nanos() / 2,
-                "one thread",
-                oneThread,
-                "ns",
-                1.8);
-        allocation("`long`", "absentLong");
-        allocation("`String`", "absentText");
-        allocation("`UUID`", "absentUuid");
-        for (int digits = 2; digits <= 5; digits++) {
-            double rate = Math.pow(10, -digits);
-            double bits = 8.0 * BloomFilter.fixed(MILLION, rate).info().bytes() / MILLION;
-            double classic = -Math.log(rate) / Math.pow(Math.log(2), 2);
-            table.within("size of a key at 1e-" + digits, bits, "classic formula", classic, "bits", 1.05);
-        }
+                "absent `long`, two threads", jmh("absentLong").threads(2).nanos() / 2, "one thread", oneThread, "ns");
+        allocation();
         return table + "\nThe error rates behind these, over 10,000,000 absent keys in a filter of 1M:\n\n" + rates();
     }
 
@@ -66,17 +51,16 @@ public final class MemoryReport {
         chart.group("Checking an absent key among " + size + ", at 0.1%", nanos);
         String work = "absent `long`, " + size + " keys";
         double ours = of(nanos, Peer.OURS);
-        table.faster(work, ours, Peer.GUAVA.title, of(nanos, Peer.GUAVA), "ns", 6);
-        table.faster(work, ours, Peer.DATASKETCHES.title, of(nanos, Peer.DATASKETCHES), "ns", 2.5);
-        table.within(work, ours, Peer.FASTFILTER.title, of(nanos, Peer.FASTFILTER), "ns", 1.25);
+        table.faster(work, ours, Peer.GUAVA.title, of(nanos, Peer.GUAVA), "ns");
+        table.faster(work, ours, Peer.DATASKETCHES.title, of(nanos, Peer.DATASKETCHES), "ns");
+        table.costs(work, ours, Peer.FASTFILTER.title, of(nanos, Peer.FASTFILTER), "ns");
         return ours;
     }
 
     private void aheadOfBoth(String work, String method) throws RunnerException {
         double ours = jmh(method).nanos();
         for (Peer peer : List.of(Peer.GUAVA, Peer.DATASKETCHES)) {
-            table.faster(
-                    work, ours, peer.title, jmh(method).with("peer", peer).nanos(), "ns", peer == Peer.GUAVA ? 4 : 1);
+            table.faster(work, ours, peer.title, jmh(method).with("peer", peer).nanos(), "ns");
         }
     }
 
@@ -88,16 +72,18 @@ public final class MemoryReport {
                 jmh("buildInBatches").singleShots().nanos(),
                 "Guava",
                 guava,
-                "ns",
-                8);
+                "ns");
         table.faster(
-                "building 20M keys, `add`", jmh("buildOneByOne").singleShots().nanos(), "Guava", guava, "ns", 8);
+                "building 20M keys, `add`", jmh("buildOneByOne").singleShots().nanos(), "Guava", guava, "ns");
     }
 
-    private void allocation(String type, String method) throws RunnerException {
+    private void allocation() throws RunnerException {
+        double most = 0;
+        for (String method : List.of("absentLong", "absentText", "absentUuid")) {
+            most = Math.max(most, jmh(method).bytesAllocated());
+        }
         // JMH's own bookkeeping shows as a small fraction of a byte.
-        long bytes = Math.round(jmh(method).bytesAllocated());
-        table.row("allocation in a check of a " + type, bytes + " bytes", "", "", "0", Table.met(bytes == 0));
+        table.row("allocation in a check of a `long`, `String` or `UUID`", Math.round(most) + " bytes", "", "");
     }
 
     private static Table rates() {

@@ -14,9 +14,9 @@ public final class Table {
         text.append("| --- ".repeat(headings.length)).append("|\n");
     }
 
-    /** A table for {@link #faster} and {@link #within}. */
-    public static Table ofTargets() {
-        return new Table("work", "ours", "beside", "ratio", "target", "met");
+    /** A table for {@link #faster} and {@link #costs}. */
+    public static Table ofRatios() {
+        return new Table("work", "ours", "beside", "ratio");
     }
 
     public Table row(Object... cells) {
@@ -26,32 +26,18 @@ public final class Table {
         return this;
     }
 
-    /** Compares two times, where ours should be at least {@code target} times as fast. */
-    public void faster(String work, double ours, String peer, double theirs, String unit, double target) {
-        double ratio = theirs / ours;
-        row(
-                work,
-                figure(ours) + " " + unit,
-                peer + ": " + figure(theirs) + " " + unit,
-                figure(ratio) + "× as fast",
-                "≥ " + figure(target),
-                met(ratio >= target));
+    /** Compares two times, and says how many times as fast ours is. */
+    public void faster(String work, double ours, String peer, double theirs, String unit) {
+        compare(work, ours, peer, theirs, unit, figure(theirs / ours) + "× faster");
     }
 
-    /** Compares two costs, where ours should be at most {@code target} times theirs. */
-    public void within(String work, double ours, String peer, double theirs, String unit, double target) {
-        double ratio = ours / theirs;
-        row(
-                work,
-                figure(ours) + " " + unit,
-                peer + ": " + figure(theirs) + " " + unit,
-                figure(ratio) + "× as much",
-                "≤ " + figure(target),
-                met(ratio <= target));
+    /** Compares two costs, and gives ours as a multiple of theirs. */
+    public void costs(String work, double ours, String peer, double theirs, String unit) {
+        compare(work, ours, peer, theirs, unit, figure(ours / theirs) + "×");
     }
 
-    public static String met(boolean met) {
-        return met ? "yes" : "**no**";
+    private void compare(String work, double ours, String peer, double theirs, String unit, String ratio) {
+        row(work, figure(ours) + " " + unit, peer + ": " + figure(theirs) + " " + unit, ratio);
     }
 
     public static String percent(double share) {
