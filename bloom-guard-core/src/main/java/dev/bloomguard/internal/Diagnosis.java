@@ -2,7 +2,6 @@ package dev.bloomguard.internal;
 
 import java.time.Duration;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** What an operator can ask of a guard beyond its public status. */
 public interface Diagnosis {
@@ -15,10 +14,6 @@ public interface Diagnosis {
 
     /** The number of scans that failed. */
     long failedScans();
-
-    /** Why the last scan failed, or null if it did not. It holds no key. */
-    @Nullable
-    String scanFailure();
 
     /** The number of times that the source was asked about keys, for callers, the recheck and the audit. */
     long statements();

@@ -7,6 +7,8 @@ import dev.bloomguard.BloomGuard;
 import dev.bloomguard.GuardMode;
 import dev.bloomguard.QueryableKeySource;
 import dev.bloomguard.internal.GuardParts;
+import dev.bloomguard.internal.source.ConfirmingSource;
+import dev.bloomguard.internal.source.Presence;
 import dev.bloomguard.redis.internal.RedissonScriptClient;
 import dev.bloomguard.redis.internal.ScriptSharing;
 import dev.bloomguard.sharing.Sharing;
@@ -99,6 +101,21 @@ class FleetControlTest extends FleetOnOneServer {
         BloomGuard restarted = startQueryable(sharing);
         fleet.awaitProtection();
         assertThat(restarted.status().careful()).isFalse();
+    }
+
+    @Test
+    void anInstanceThatCannotConfirmRebuildsInsteadOfTurningCareful() {
+        RedisSharing sharing = sharing();
+        BloomGuard caught = startQueryable(sharing);
+        BloomGuard unable = fleet.start(sharing, builder -> builder.keys(new TableThatCannotConfirm(fleet.table)));
+        fleet.awaitProtection();
+        long scans = unable.status().scans();
+
+        writeAroundUntilCareful(caught);
+
+        eventually().until(() -> unable.status().scans() > scans && !unable.mightExist(-1));
+        assertThat(unable.status().careful()).isFalse();
+        assertThat(fleet.table).allMatch(unable::mightExist);
     }
 
     private BloomGuard startQueryable(RedisSharing sharing) {
@@ -194,6 +211,29 @@ class FleetControlTest extends FleetOnOneServer {
 
             eventually().until(() -> second.status().mode() == GuardMode.SHADOW);
             assertThat(fleet.warnings).anyMatch(text -> text.contains("may forget the mode"));
+        }
+    }
+
+    private record TableThatCannotConfirm(Set<Long> rows) implements ConfirmingSource {
+
+        @Override
+        public void forEach(Consumer<Object> sink) {
+            rows.forEach(sink);
+        }
+
+        @Override
+        public Presence[] lookFor(List<Object> keys) {
+            return keys.stream().map(key -> Presence.UNSURE).toArray(Presence[]::new);
+        }
+
+        @Override
+        public boolean canLookFor(Object key) {
+            return false;
+        }
+
+        @Override
+        public String whyItCannotConfirm() {
+            return "its key format is looser than equality";
         }
     }
 

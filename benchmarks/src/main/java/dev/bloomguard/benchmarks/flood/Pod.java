@@ -80,7 +80,7 @@ final class Pod implements AutoCloseable {
         }
     }
 
-    /** Returns when the pod's guard, if it has one, is neither in doubt nor careful. */
+    /** Returns when the pod's guard, if it has one, has got over the last situation. */
     void recover() {
         String echo = "Recover " + UUID.randomUUID();
         jvm.send(echo);

@@ -48,11 +48,12 @@ final class PodMain {
     }
 
     private static void recover(BloomGuard guard) throws InterruptedException {
-        while (!guard.status().rejecting() || guard.status().careful()) {
-            if (guard.status().careful()) {
-                guard.trustAgain().join();
-            }
-            Thread.sleep(200);
+        while (guard.status().careful()) {
+            guard.trustAgain().join();
+        }
+        // A doubt that outlasts this wait comes from the flood itself, and so belongs to the measurement.
+        for (int tenths = 0; tenths < 150 && !guard.status().rejecting(); tenths++) {
+            Thread.sleep(100);
         }
     }
 }

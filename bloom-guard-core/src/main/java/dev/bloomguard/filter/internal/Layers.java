@@ -35,7 +35,7 @@ public final class Layers {
     }
 
     /** The layout of one layer, counted from 0. */
-    public static Layout layout(long firstCapacity, double errorRate, int layer) {
+    private static Layout layout(long firstCapacity, double errorRate, int layer) {
         return Layout.of(firstCapacity << layer, errorRate / ((layer + 1) * (layer + 2)));
     }
 

@@ -8,7 +8,7 @@ package dev.bloomguard.filter.internal;
  */
 public record Layout(long blocks, int probes) {
 
-    public static final int BLOCK_BYTES = 32;
+    private static final int BLOCK_BYTES = 32;
     public static final int MAX_PROBES = 16;
 
     /** What one Java array holds: 16 GiB. */

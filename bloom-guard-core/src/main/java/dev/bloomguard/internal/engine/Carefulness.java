@@ -11,7 +11,7 @@ import java.lang.System.Logger.Level;
  */
 final class Carefulness implements ScanWatcher {
 
-    static final long QUIET_TIME = HOURS.toNanos(25);
+    private static final long QUIET_TIME = HOURS.toNanos(25);
 
     private final Scheduler scheduler;
     private final CurrentState state;

@@ -20,7 +20,7 @@ import java.util.stream.IntStream;
 final class Confirmations {
 
     /** A call with more keys than this passes, since its own query is the better way to ask. */
-    static final int MOST_KEYS_OF_A_CALL = 10 * Confirmer.MOST_KEYS;
+    private static final int MOST_KEYS_OF_A_CALL = 10 * Confirmer.MOST_KEYS;
 
     /** In case the timer that ends a wait is late itself. */
     private static final long LONGEST_WAIT = Confirmer.PATIENCE + MILLISECONDS.toNanos(100);

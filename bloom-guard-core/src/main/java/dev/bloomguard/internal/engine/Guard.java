@@ -68,8 +68,8 @@ final class Guard implements BloomGuard, GuardParts {
         modes = new Modes(mode, state, unseenRows);
 
         // The other instances.
-        Membership membership =
-                sharing.join(new SharingLearner(settings, hasher, filter, schedule, modes, carefulness), scheduler);
+        Membership membership = sharing.join(
+                new SharingLearner(settings, hasher, source, filter, schedule, modes, carefulness), scheduler);
         Voucher voucher = membership.voucher();
         announcer = membership.announcer();
         writes = new Writes(settings, scheduler, hasher, filter, announcer, counters);

@@ -8,7 +8,6 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** A guard's status, and the answers to an operator's questions. */
 record GuardDiagnosis(
@@ -76,11 +75,6 @@ record GuardDiagnosis(
     @Override
     public long failedScans() {
         return counters.failedScans.sum();
-    }
-
-    @Override
-    public @Nullable String scanFailure() {
-        return scans.failure();
     }
 
     @Override

@@ -1,6 +1,5 @@
 package dev.bloomguard.internal.engine;
 
-import dev.bloomguard.QueryableKeySource;
 import dev.bloomguard.sharing.internal.Learner;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 record SharingLearner(
         Settings settings,
         KeyHasher hasher,
+        SourceQueries source,
         LiveFilter filter,
         ScanSchedule schedule,
         Modes modes,
@@ -48,7 +48,7 @@ record SharingLearner(
     @Override
     public void turnCareful(Duration sinceCaught) {
         // A guard that cannot confirm would pass every key for a day. The rebuild that a catch brings has to do for it.
-        if (settings.source() instanceof QueryableKeySource) {
+        if (source.canConfirm()) {
             carefulness.caught(sinceCaught.toNanos());
         }
     }

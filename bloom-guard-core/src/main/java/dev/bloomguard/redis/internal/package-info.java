@@ -1,4 +1,4 @@
-/** The port through which scripts reach Redis, and its adapter for Redisson. Not for users. */
+/** The port through which scripts reach Redis, its adapter for Redisson, and the scripts of the sharing protocol. */
 @NullMarked
 package dev.bloomguard.redis.internal;
 

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
 import java.util.function.Supplier;
@@ -44,6 +45,12 @@ public record AnnotatedMethod<A extends Annotation>(Class<?> beanType, Method me
     /** Whether a framework implements the bean, as it does a repository or a mapper. */
     public boolean isOnInterfaceOnly() {
         return beanType.isInterface() || Proxy.isProxyClass(beanType);
+    }
+
+    /** Those of its modifiers that keep a proxy from intercepting it, or 0. */
+    public int modifiersAgainstProxies() {
+        return (method.getModifiers() | override.getModifiers())
+                & (Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL);
     }
 
     /** Every declaration of this method in the bean's type and its supertypes. */

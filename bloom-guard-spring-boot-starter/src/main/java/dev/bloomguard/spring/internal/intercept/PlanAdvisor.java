@@ -11,8 +11,6 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 @SuppressWarnings("serial") // Guards belong to one process.
 public final class PlanAdvisor extends StaticMethodMatcherPointcutAdvisor {
 
-    private static final int OUT_OF_REACH = Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL;
-
     private final AnnotatedMethods<?> methods;
 
     public PlanAdvisor(PlanInterceptor<?> interceptor, int order) {
@@ -36,7 +34,7 @@ public final class PlanAdvisor extends StaticMethodMatcherPointcutAdvisor {
     }
 
     private static void checkReach(AnnotatedMethod<?> found) {
-        int modifiers = (found.method().getModifiers() | found.override().getModifiers()) & OUT_OF_REACH;
+        int modifiers = found.modifiersAgainstProxies();
         if (modifiers != 0) {
             throw new IllegalStateException(found.place() + ": The method is " + Modifier.toString(modifiers)
                     + ", so a proxy cannot intercept it. Make it a public instance method that is not final, or"

@@ -19,7 +19,7 @@ public final class WovenMethods {
 
     private static final String GUARDED_ASPECT = WovenMethods.class.getPackageName() + ".BloomGuardedAspect";
     private static final String ADD_ASPECT = WovenMethods.class.getPackageName() + ".BloomAddAspect";
-    private static final int BEYOND_PROXIES = Modifier.PRIVATE | Modifier.STATIC | Modifier.FINAL;
+
     private static final String WAY_OUT = " Start the JVM with -javaagent:aspectjweaver.jar and let META-INF/aop.xml"
             + " include your classes, or compile with ajc and bloom-guard-spring-boot-starter as an aspect library."
             + " Otherwise set bloom-guard.advice-mode=proxy.";
@@ -53,7 +53,7 @@ public final class WovenMethods {
     }
 
     static boolean isBeyondProxies(AnnotatedMethod<?> found) {
-        return ((found.method().getModifiers() | found.override().getModifiers()) & BEYOND_PROXIES) != 0;
+        return found.modifiersAgainstProxies() != 0;
     }
 
     /** Checks the beans, lazy ones too, and the classes in the application's packages, whose objects may not be beans. */
