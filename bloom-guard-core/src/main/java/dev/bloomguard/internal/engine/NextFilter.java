@@ -77,13 +77,16 @@ final class NextFilter {
         }
     }
 
-    void addStored(long hash) {
+    /** Takes the first {@code count} hashes. */
+    void addStored(long[] hashes, int count) {
         synchronized (storedLock) {
-            storedKeyIsUnknown |= hash == CANNOT_TELL;
-            if (stored.size() >= (filter == null ? HELD_BACK : BATCH)) {
-                startBatch(filterFor(GUESSED_KEYS));
+            for (int i = 0; i < count; i++) {
+                storedKeyIsUnknown |= hashes[i] == CANNOT_TELL;
+                if (stored.size() >= (filter == null ? HELD_BACK : BATCH)) {
+                    startBatch(filterFor(GUESSED_KEYS));
+                }
+                stored.add(hashes[i]);
             }
-            stored.add(hash);
         }
     }
 

@@ -14,7 +14,7 @@ interface ScanWatcher {
             return false;
         }
 
-        /** Called for each stored key, from any thread. */
+        /** Called for each stored key, from any thread, if it {@link #looksForRows}. */
         default void see(long hash) {}
 
         /** Called if the scan was complete, once its filter serves. */

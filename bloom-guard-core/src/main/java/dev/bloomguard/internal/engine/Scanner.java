@@ -8,10 +8,13 @@ import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Builds a new filter while the old one serves, and swaps them only after a complete scan. */
 final class Scanner {
+
+    private static final int GATHERED_KEYS = 1_024;
 
     private final Settings settings;
     private final CurrentState state;
@@ -80,18 +83,15 @@ final class Scanner {
 
         /** Whether the guard looks for particular rows, which the filter of another instance would not show. */
         boolean mustSeeRows() {
-            return Arrays.stream(watches).anyMatch(ScanWatcher.Watch::looksForRows);
+            return watchesForRows().length > 0;
         }
 
         /** Reads the whole source, and returns when the new filter serves. */
         ScanResult scan(long estimatedKeys, BooleanSupplier isUnwanted) throws Exception {
             next.sizeFor(estimatedKeys);
-            settings.source().forEach(key -> {
-                if (state.get().has(Doubt.CLOSED) || isUnwanted.getAsBoolean()) {
-                    throw new CancellationException("The scan is no longer wanted.");
-                }
-                take(key);
-            });
+            Sink sink = new Sink(next, watchesForRows(), isUnwanted);
+            settings.source().forEach(sink);
+            sink.flush();
             return new ScanResult(swap(), next.storedKeyIsUnknown());
         }
 
@@ -101,21 +101,62 @@ final class Scanner {
             return swap();
         }
 
-        private void take(@Nullable Object key) {
-            keysRead.setOpaque(keysRead.getPlain() + 1);
-            if (key != null) {
-                long hash = hasher.hashOfRow(key);
-                for (ScanWatcher.Watch watch : watches) {
-                    watch.see(hash);
-                }
-                next.addStored(hash);
-            }
+        private ScanWatcher.Watch[] watchesForRows() {
+            return Arrays.stream(watches).filter(ScanWatcher.Watch::looksForRows).toArray(ScanWatcher.Watch[]::new);
         }
 
         private Layers swap() {
             Layers complete = filter.swap(next, generation);
             Arrays.stream(watches).forEach(ScanWatcher.Watch::complete);
             return complete;
+        }
+    }
+
+    /**
+     * Takes the keys of one scan. A lock for each key would cost more than its hash, so the scanning thread gathers its
+     * keys first. A source may call from other threads too, and their keys go on one by one.
+     */
+    private final class Sink implements Consumer<Object> {
+
+        private final NextFilter next;
+        private final ScanWatcher.Watch[] watches;
+        private final BooleanSupplier isUnwanted;
+        private final Thread scanningThread = Thread.currentThread();
+        private final long[] gathered = new long[GATHERED_KEYS];
+        private int count;
+
+        Sink(NextFilter next, ScanWatcher.Watch[] watches, BooleanSupplier isUnwanted) {
+            this.next = next;
+            this.watches = watches;
+            this.isUnwanted = isUnwanted;
+        }
+
+        @Override
+        public void accept(@Nullable Object key) {
+            if (state.get().has(Doubt.CLOSED) || isUnwanted.getAsBoolean()) {
+                throw new CancellationException("The scan is no longer wanted.");
+            }
+            keysRead.setOpaque(keysRead.getPlain() + 1);
+            if (key == null) {
+                return;
+            }
+            long hash = hasher.hashOfRow(key);
+            for (ScanWatcher.Watch watch : watches) {
+                watch.see(hash);
+            }
+            if (!Thread.currentThread().equals(scanningThread)) {
+                next.addStored(new long[] {hash}, 1);
+                return;
+            }
+            if (count == gathered.length) {
+                flush();
+            }
+            gathered[count++] = hash;
+        }
+
+        void flush() {
+            next.addStored(gathered, count);
+            count = 0;
         }
     }
 }

@@ -123,7 +123,7 @@ final class UnseenRows implements ScanWatcher {
 
             @Override
             public void see(long hash) {
-                if (!sought.isEmpty() && hash != CANNOT_TELL) {
+                if (hash != CANNOT_TELL) {
                     unseen.remove(hash);
                 }
             }

@@ -74,7 +74,8 @@ public final class SwappedFilter {
         filter.dropOldKeys();
         next = new NextFilter(settings, scheduler, 0);
         filter.beginScan(next);
-        stored.forEach(next::addStored);
+        long[] hashes = stored.toArray();
+        next.addStored(hashes, hashes.length);
     }
 
     public void swap(long generation) {
