@@ -11,6 +11,9 @@ import java.util.concurrent.ThreadLocalRandom;
  * them over several small blocks costs about 3%. See Putze, Sanders and Singler, "Cache-, Hash- and Space-Efficient
  * Bloom Filters" (2007), on blocked filters with several blocks.
  *
+ * A guard's filter gives each probe a section of its own. Most absent keys then touch only the first section, a third of
+ * the filter, which has a better chance to stay in the cache beside the application's own data.
+ *
  * Bits are only ever set, so a check needs no lock: whatever it sees of a write in progress, it sees every key whose add
  * has returned. Writers take turns, because one lock costs less than a dozen atomic writes and says exactly who added a
  * key first. They fetch their cache lines before they take it, so that they wait for memory side by side.
@@ -30,7 +33,8 @@ public final class Blocks {
     private final Layout layout;
     private final long seed;
     private final long[] words;
-    private final long twiceBlocks;
+    private final long twiceBlocksOfAProbe;
+    private final int sectionWords;
     private final int probes;
 
     /** An empty filter with a seed of its own, so that no two filters have the same false positives. */
@@ -42,8 +46,9 @@ public final class Blocks {
         layout.checkFitsHeap();
         this.layout = layout;
         this.seed = seed;
-        this.twiceBlocks = 2 * layout.blocks();
         this.probes = layout.probes();
+        this.twiceBlocksOfAProbe = 2 * layout.blocks() / (layout.inSections() ? probes : 1);
+        this.sectionWords = layout.inSections() ? (int) (4 * layout.blocks() / probes) : 0;
         try {
             this.words = new long[(int) (4 * layout.blocks()) + PADDING];
         } catch (OutOfMemoryError noRoom) {
@@ -82,12 +87,12 @@ public final class Blocks {
         // Keeps the compiler from reusing the words that an earlier check has read.
         VarHandle.acquireFence();
         long probe = first(hash);
-        if (hit(probe) == 0) {
+        if (hit(block(probe, 0), probe) == 0) {
             return false;
         }
         for (int i = 1; i < probes; i++) {
             probe = next(probe);
-            if (hit(probe) == 0) {
+            if (hit(block(probe, i), probe) == 0) {
                 return false;
             }
         }
@@ -109,6 +114,7 @@ public final class Blocks {
         int stride = Math.min(STRIDE, hashes.length);
         int[] candidates = new int[stride];
         long[] pending = new long[stride];
+        int[] blocks = new int[stride];
         for (int from = 0, size; from < hashes.length; from += size) {
             size = Math.min(stride, hashes.length - from);
             for (int i = 0; i < size; i++) {
@@ -117,7 +123,10 @@ public final class Blocks {
             }
             int count = size;
             for (int round = 0; round < probes; round++) {
-                count = keepHits(candidates, pending, count);
+                for (int i = 0; i < count; i++) {
+                    blocks[i] = block(pending[i], round);
+                }
+                count = keepHits(candidates, pending, blocks, count);
             }
             for (int i = 0; i < count; i++) {
                 found[candidates[i]] = true;
@@ -125,14 +134,14 @@ public final class Blocks {
         }
     }
 
-    private int keepHits(int[] candidates, long[] pending, int count) {
-        fetch(pending, count);
+    private int keepHits(int[] candidates, long[] pending, int[] blocks, int count) {
+        fetch(blocks, count);
         int kept = 0;
         for (int i = 0; i < count; i++) {
             long probe = pending[i];
             candidates[kept] = candidates[i];
             pending[kept] = next(probe);
-            kept += hit(probe);
+            kept += hit(blocks[i], probe);
         }
         return kept;
     }
@@ -143,7 +152,7 @@ public final class Blocks {
         int present = 1;
         long probe = first(hash);
         for (int i = 0; i < probes; i++, probe = next(probe)) {
-            present &= hit(probe);
+            present &= hit(block(probe, i), probe);
         }
         if (present == 1) {
             return false;
@@ -163,21 +172,24 @@ public final class Blocks {
     /** The loops run over many keys or probes at a time: a loop over one key's few probes costs as much as its work. */
     void addAll(long[] hashes, int start, int end, boolean[] added) {
         long[] pending = new long[probes * Math.min(STRIDE, end - start)];
+        int[] blocks = new int[pending.length];
         for (int from = start, size; from < end; from += size) {
             size = Math.min(STRIDE, end - from);
             int count = size * probes;
             for (int i = 0; i < size; i++) {
                 pending[i * probes] = first(hashes[from + i]);
+                blocks[i * probes] = block(pending[i * probes], 0);
             }
             for (int round = 1; round < probes; round++) {
                 for (int at = round; at < count; at += probes) {
                     pending[at] = next(pending[at - 1]);
+                    blocks[at] = block(pending[at], round);
                 }
             }
-            fetch(pending, count);
+            fetch(blocks, count);
             synchronized (this) {
                 for (int at = 0; at < count; at++) {
-                    pending[at] = setBits(pending[at]);
+                    pending[at] = setBits(blocks[at], pending[at]);
                 }
             }
             for (int round = 0; round < probes; round++) {
@@ -193,16 +205,16 @@ public final class Blocks {
         long missing = 0;
         long probe = first(hash);
         for (int i = 0; i < probes; i++, probe = next(probe)) {
-            missing |= setBits(probe);
+            missing |= setBits(block(probe, i), probe);
         }
         return missing != 0;
     }
 
     /** Brings blocks into the cache. The loop is short, so the processor has many misses under way at once. */
-    private void fetch(long[] pending, int count) {
+    private void fetch(int[] blocks, int count) {
         long fetched = 0;
         for (int i = 0; i < count; i++) {
-            fetched += words[block(pending[i])];
+            fetched += words[blocks[i]];
         }
         // Java has no prefetch, and drops reads that decide nothing. This one all but never writes, and only to
         // padding.
@@ -211,9 +223,8 @@ public final class Blocks {
         }
     }
 
-    /** Sets the probe's four bits, and returns 0 if they were all set. */
-    private long setBits(long probe) {
-        int at = block(probe);
+    /** Sets the probe's four bits in the block at that index, and returns 0 if they were all set. */
+    private long setBits(int at, long probe) {
         return set(at, probe) | set(at + 1, probe >>> 6) | set(at + 2, probe >>> 12) | set(at + 3, probe >>> 18);
     }
 
@@ -225,9 +236,8 @@ public final class Blocks {
         return before ^ after;
     }
 
-    /** 1 if the probe's four bits are set, and otherwise 0. */
-    private int hit(long probe) {
-        int at = block(probe);
+    /** 1 if the probe's four bits are set in the block at that index, and otherwise 0. */
+    private int hit(int at, long probe) {
         return (int) (words[at] >>> probe
                         & words[at + 1] >>> (probe >>> 6)
                         & words[at + 2] >>> (probe >>> 12)
@@ -239,7 +249,8 @@ public final class Blocks {
         return next(hash ^ seed);
     }
 
-    private int block(long probe) {
-        return 4 * (int) Math.multiplyHigh(probe >>> 1, twiceBlocks) + PADDING;
+    /** The index of the first word of a probe's block. A key's probes are counted from round 0. */
+    private int block(long probe, int round) {
+        return PADDING + round * sectionWords + 4 * (int) Math.multiplyHigh(probe >>> 1, twiceBlocksOfAProbe);
     }
 }

@@ -5,8 +5,9 @@ package dev.bloomguard.filter.internal;
  *
  * @param blocks the number of blocks of four 64-bit words
  * @param probes the number of blocks in which a key sets bits
+ * @param inSections whether each of those probes has an equal section of the blocks to itself
  */
-public record Layout(long blocks, int probes) {
+public record Layout(long blocks, int probes, boolean inSections) {
 
     private static final int BLOCK_BYTES = 32;
     public static final int MAX_PROBES = 16;
@@ -16,6 +17,11 @@ public record Layout(long blocks, int probes) {
 
     /** Below this, collisions of the 64-bit key hash would add to the rate. */
     public static final double MIN_ERROR_RATE = 1e-12;
+
+    /** Every probe may fall on any block, as in saved filters. */
+    public Layout(long blocks, int probes) {
+        this(blocks, probes, false);
+    }
 
     /** The smallest layout that holds {@code keys} keys within {@code errorRate}. */
     public static Layout of(long keys, double errorRate) {
@@ -32,6 +38,11 @@ public record Layout(long blocks, int probes) {
         // The formula gives the mean over all filters of this size. The margin keeps a given one measurably under it.
         double withMargin = keys * 1.008 + Math.sqrt((double) keys);
         return new Layout((long) Math.ceil(withMargin / bestKeysPerBlock), probes);
+    }
+
+    /** The same layout in sections. The error rate stays, since each block still gets as many probes. */
+    public Layout withSections() {
+        return new Layout(blocks + Math.floorMod(-blocks, probes), probes, true);
     }
 
     /** Refuses a capacity or a rate that no filter can have. */

@@ -19,7 +19,7 @@ public final class FilterSize {
 
     public static Layout layoutFor(long keys, double errorRate) {
         long capacity = capacityFor(keys);
-        return Layout.of(capacity, errorRate * firstLayersShare(capacity));
+        return Layout.of(capacity, errorRate * firstLayersShare(capacity)).withSections();
     }
 
     static Layers newFilter(long keys, double errorRate) {

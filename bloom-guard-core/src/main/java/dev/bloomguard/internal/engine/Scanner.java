@@ -102,7 +102,9 @@ final class Scanner {
         }
 
         private ScanWatcher.Watch[] watchesForRows() {
-            return Arrays.stream(watches).filter(ScanWatcher.Watch::looksForRows).toArray(ScanWatcher.Watch[]::new);
+            return Arrays.stream(watches)
+                    .filter(ScanWatcher.Watch::looksForRows)
+                    .toArray(ScanWatcher.Watch[]::new);
         }
 
         private Layers swap() {

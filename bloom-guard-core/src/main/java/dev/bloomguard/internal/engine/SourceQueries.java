@@ -21,12 +21,16 @@ final class SourceQueries {
     private final KeySource source;
     private final Counters counters;
 
+    /** The source again, if it is one of the library's. Every rejection asks, and a test for an interface is slow. */
+    private final @Nullable ConfirmingSource own;
+
     /** A key about which the source has answered, so that it tells a source in trouble from a key that it refuses. */
     private volatile @Nullable Object answeredKey;
 
     SourceQueries(KeySource source, Counters counters) {
         this.source = source;
         this.counters = counters;
+        this.own = source instanceof ConfirmingSource confirming ? confirming : null;
     }
 
     boolean canConfirm() {
@@ -36,19 +40,19 @@ final class SourceQueries {
     /** For a source that should be able to confirm, and has found that it is not. */
     @Nullable
     String whyItCannotConfirm() {
-        return source instanceof ConfirmingSource own ? own.whyItCannotConfirm() : null;
+        return own != null ? own.whyItCannotConfirm() : null;
     }
 
     boolean canLookFor(Object key) {
         try {
-            return source instanceof ConfirmingSource own ? own.canLookFor(key) : source instanceof QueryableKeySource;
+            return own != null ? own.canLookFor(key) : source instanceof QueryableKeySource;
         } catch (RuntimeException uninterpretable) {
             return false;
         }
     }
 
     boolean mayMissRows() {
-        return source instanceof ConfirmingSource own && own.hint() != null;
+        return own != null && own.hint() != null;
     }
 
     @Nullable
@@ -107,9 +111,7 @@ final class SourceQueries {
         counters.statements.increment();
         counters.askedKeys.add(keys.size());
         List<Object> asked = List.copyOf(keys);
-        Presence[] answers = source instanceof ConfirmingSource own
-                ? own.lookFor(asked)
-                : presences(((QueryableKeySource) source).exist(asked));
+        Presence[] answers = own != null ? own.lookFor(asked) : presences(((QueryableKeySource) source).exist(asked));
         if (answers.length != keys.size()) {
             throw new SourceException(
                     "the source gave " + answers.length + " answers for " + keys.size() + " keys, and must give one for"

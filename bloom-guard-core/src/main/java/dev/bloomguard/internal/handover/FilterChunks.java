@@ -18,7 +18,7 @@ import java.util.zip.CRC32C;
  * is damaged, misplaced or left from another filter is never used.
  *
  * <pre>
- * storedKeyIsUnknown:1  firstCapacity:8  errorRate:8  keys:8  and for each layer:  blocks:8  probes:1  seed:8
+ * storedKeyIsUnknown:1  firstCapacity:8  errorRate:8  keys:8  and for each layer:  blocks:8  probes:1  seed:8  inSections:1
  * </pre>
  */
 record FilterChunks(HandOverStore store, String filterId) {
@@ -27,7 +27,7 @@ record FilterChunks(HandOverStore store, String filterId) {
     private static final int CHUNK_WORDS = (1 << 16) - 8;
 
     private static final int HEAD_BYTES = 25;
-    private static final int LAYER_BYTES = 17;
+    private static final int LAYER_BYTES = 18;
 
     /** The filter may gain keys meanwhile. That only sets more bits, which does no harm. */
     void write(ScanResult result) throws IOException {
@@ -40,7 +40,8 @@ record FilterChunks(HandOverStore store, String filterId) {
         head.putLong(filter.firstCapacity()).putDouble(filter.errorRate()).putLong(keys);
         layers.forEach(layer -> head.putLong(layer.layout().blocks())
                 .put((byte) layer.layout().probes())
-                .putLong(layer.seed()));
+                .putLong(layer.seed())
+                .put((byte) (layer.layout().inSections() ? 1 : 0)));
         long bytesLeft = filter.bytes();
         int index = 0;
         put(index++, first, bytesLeft);
@@ -65,7 +66,10 @@ record FilterChunks(HandOverStore store, String filterId) {
         long keys = head.getLong();
         List<Blocks> layers = new ArrayList<>();
         while (head.hasRemaining()) {
-            Blocks layer = new Blocks(new Layout(head.getLong(), Byte.toUnsignedInt(head.get())), head.getLong());
+            long blocks = head.getLong();
+            int probes = Byte.toUnsignedInt(head.get());
+            long seed = head.getLong();
+            Blocks layer = new Blocks(new Layout(blocks, probes, head.get() == 1), seed);
             for (LongBuffer words = layer.words(); words.hasRemaining(); ) {
                 words.put(get(index++).asLongBuffer());
             }

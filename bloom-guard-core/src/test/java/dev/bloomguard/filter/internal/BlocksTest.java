@@ -36,10 +36,22 @@ class BlocksTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"1e-2, 1", "1e-3, 1", "1e-4, 1", "1e-5, 1", "1e-3, 4294967296", "1e-4, 4194304"})
-    void evenlySpacedNumbersPassAtTheRateOfTheFormula(double errorRate, long step) {
+    @CsvSource({
+        "1e-2, 1, false",
+        "1e-3, 1, false",
+        "1e-4, 1, false",
+        "1e-5, 1, false",
+        "1e-3, 4294967296, false",
+        "1e-4, 4194304, false",
+        "1e-2, 1, true",
+        "1e-3, 1, true",
+        "1e-5, 1, true",
+        "1e-3, 4294967296, true"
+    })
+    void evenlySpacedNumbersPassAtTheRateOfTheFormula(double errorRate, long step, boolean inSections) {
         int keys = 300_000;
-        Blocks filter = new Blocks(Layout.of(keys, errorRate), 7);
+        Layout layout = Layout.of(keys, errorRate);
+        Blocks filter = new Blocks(inSections ? layout.withSections() : layout, 7);
         LongUnaryOperator hash = number -> KeyHashes.ofLong(number * step);
         filter.addAll(LongStream.range(0, keys).map(hash).toArray());
         long probes = (long) (1_000 / errorRate);
@@ -71,6 +83,22 @@ class BlocksTest {
                     .as("passed, with %d keys", keys)
                     .isLessThanOrEqualTo(200);
         }
+    }
+
+    @ParameterizedTest
+    @ValueSource(doubles = {0.5, 1e-2, 1e-3, 1e-9})
+    void inSectionsEveryWayOfAddingSetsTheBitsThatEveryWayOfCheckingReads(double errorRate) {
+        long[] keys = LongStream.range(0, 1_001).map(KeyHashes::ofLong).toArray();
+        Layout layout = Layout.of(keys.length, errorRate).withSections();
+        Blocks inBatches = new Blocks(layout, 1);
+        Blocks oneByOne = new Blocks(layout, 1);
+
+        inBatches.addAll(keys);
+        LongStream.of(keys).forEach(oneByOne::add);
+
+        assertThat(oneByOne.words()).isEqualTo(inBatches.words());
+        assertThat(LongStream.of(keys).allMatch(inBatches::mightContain)).isTrue();
+        assertThat(inBatches.mightContainAll(keys)).containsOnly(true);
     }
 
     @Test
