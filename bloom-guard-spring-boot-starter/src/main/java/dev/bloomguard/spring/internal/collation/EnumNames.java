@@ -5,8 +5,8 @@ import java.util.Arrays;
 import java.util.function.Predicate;
 
 /**
- * Says whether a text column can be taken to hold an enum's names. An application may store a code instead, and a guard
- * that hashed the name would then reject every row.
+ * Says whether an enum's class and a column's type allow that the column holds the enum's names. An application may store
+ * a code instead, and a guard that hashed the name would then reject every row. The source checks the rows as well.
  */
 final class EnumNames extends ClassValue<Boolean> {
 

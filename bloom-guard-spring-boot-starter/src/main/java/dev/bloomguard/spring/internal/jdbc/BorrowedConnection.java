@@ -46,12 +46,14 @@ final class BorrowedConnection implements AutoCloseable {
         void setOn(PreparedStatement statement) throws SQLException;
     }
 
+    private final DataSource dataSource;
     private final Connection connection;
     private final Server server;
     private final Duration patience;
     private final Deque<Undo> undo = new ArrayDeque<>();
 
-    private BorrowedConnection(Connection connection, Server server, Duration patience) {
+    private BorrowedConnection(DataSource dataSource, Connection connection, Server server, Duration patience) {
+        this.dataSource = dataSource;
         this.connection = connection;
         this.server = server;
         this.patience = patience;
@@ -68,7 +70,7 @@ final class BorrowedConnection implements AutoCloseable {
         Connection connection = dataSource.getConnection();
         AutoCloseable held = connection;
         try {
-            var borrowed = new BorrowedConnection(connection, known == null ? Server.of(connection) : known, patience);
+            var borrowed = new BorrowedConnection(dataSource, connection, known == null ? Server.of(connection) : known, patience);
             borrowed.onClose(connection::close);
             held = borrowed;
             borrowed.limitSilence();
@@ -88,6 +90,10 @@ final class BorrowedConnection implements AutoCloseable {
             }
             throw failure;
         }
+    }
+
+    DataSource dataSource() {
+        return dataSource;
     }
 
     Server server() {
@@ -117,7 +123,7 @@ final class BorrowedConnection implements AutoCloseable {
 
     /** Does work in a transaction, and rolls that back at once. */
     <T> T inTransaction(Work<T> work) throws SQLException {
-        BorrowedConnection scope = new BorrowedConnection(connection, server, patience);
+        BorrowedConnection scope = new BorrowedConnection(dataSource, connection, server, patience);
         try (scope) {
             scope.beginTransaction();
             return work.run(scope);

@@ -1,5 +1,9 @@
 package dev.bloomguard.spring.internal.jdbc;
 
+import java.util.Collections;
+import java.util.Map;
+import java.util.WeakHashMap;
+import javax.sql.DataSource;
 import dev.bloomguard.spring.internal.collation.Column;
 import dev.bloomguard.spring.internal.collation.Dialect;
 import java.sql.Date;
@@ -21,36 +25,49 @@ final class DateShift {
     private static final List<LocalDate> SAMPLES = List.of(
             LocalDate.of(1975, 1, 15), LocalDate.of(1995, 7, 15), LocalDate.of(2025, 1, 15), LocalDate.of(2025, 7, 15));
 
-    private final boolean seen;
-    private final TimeZone zone;
+    /** A pool keeps its connections from one probe to the next, so what a probe has found holds for later ones too. */
+    private static final Map<DataSource, DateShift> BY_DATA_SOURCE = Collections.synchronizedMap(new WeakHashMap<>());
 
-    private DateShift(boolean seen, TimeZone zone) {
-        this.seen = seen;
-        this.zone = zone;
-    }
+    private final TimeZone zone = TimeZone.getDefault();
+    private volatile boolean seen;
+
+    private DateShift() {}
 
     /** Sends a few dates to the server and back, if one of the columns holds dates. */
     static DateShift probe(BorrowedConnection connection, List<Column> columns) throws SQLException {
-        TimeZone zone = TimeZone.getDefault();
-        if (columns.stream().noneMatch(column -> column.kind() == Column.Kind.DATE)) {
-            return new DateShift(false, zone);
+        DateShift shift = BY_DATA_SOURCE.computeIfAbsent(connection.dataSource(), first -> new DateShift());
+        if (columns.stream().anyMatch(column -> column.kind() == Column.Kind.DATE)
+                && !shift.isPossible()
+                && (startedInAnotherZone() || shiftsASample(connection))) {
+            shift.seen = true;
         }
-        // The property keeps the zone that the JVM started in, which other connections of the pool may still use.
+        return shift;
+    }
+
+    /** It does no I/O, and also notices a change of zone since the first probe. Once true, it stays true. */
+    boolean isPossible() {
+        if (!seen && !zone.hasSameRules(TimeZone.getDefault())) {
+            seen = true;
+        }
+        return seen;
+    }
+
+    /** The property keeps the zone that the JVM started in, which other connections of the pool may still use. */
+    private static boolean startedInAnotherZone() {
         String atStart = System.getProperty("user.timezone", "");
-        boolean seen = !atStart.isEmpty() && !TimeZone.getTimeZone(atStart).hasSameRules(zone);
+        return !atStart.isEmpty() && !TimeZone.getTimeZone(atStart).hasSameRules(TimeZone.getDefault());
+    }
+
+    private static boolean shiftsASample(BorrowedConnection connection) throws SQLException {
+        boolean shifts = false;
         if (connection.dialect() == Dialect.H2 || connection.dialect() == Dialect.MYSQL) {
             for (LocalDate date : SAMPLES) {
-                seen |= connection.select(
+                shifts |= connection.select(
                         "select cast(? as date)",
                         statement -> statement.setDate(1, Date.valueOf(date)),
                         rows -> rows.next() && !date.equals(rows.getObject(1, LocalDate.class)));
             }
         }
-        return new DateShift(seen, zone);
-    }
-
-    /** It does no I/O, and also notices a change of zone since the probe. */
-    boolean isPossible() {
-        return seen || !zone.hasSameRules(TimeZone.getDefault());
+        return shifts;
     }
 }

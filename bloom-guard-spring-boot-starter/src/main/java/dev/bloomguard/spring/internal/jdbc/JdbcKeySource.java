@@ -34,6 +34,7 @@ public final class JdbcKeySource implements ConfirmingSource {
     private final @Nullable KeyMapping mapping;
     private final DataSourceKind dataSourceKind;
     private final Timing timing;
+    private final ColumnWatches watches = new ColumnWatches();
 
     /** A count that no scan has been checked against yet. It spares the first scan a second count. */
     private final AtomicReference<@Nullable OptionalLong> recentCount = new AtomicReference<>();
@@ -109,6 +110,10 @@ public final class JdbcKeySource implements ConfirmingSource {
         lookedForRows = true;
         OptionalLong recent = recentCount.getAndSet(null);
         OptionalLong count = recent != null ? recent : countNow();
+        watches.scan(sink, watched -> scan(watched, count));
+    }
+
+    private void scan(Consumer<Object> sink, OptionalLong count) {
         query.run(timing.longWait(), connection -> {
             long rows = new Scan(query, timing.progressEvery(), sink).run(connection, count);
             noteRows(rows > 0, connection.server());
@@ -116,10 +121,14 @@ public final class JdbcKeySource implements ConfirmingSource {
         });
     }
 
-    /** Probes the columns' types and comparison, without reading a row. */
+    /** Probes the columns' types and comparison. That reads no row, unless an {@link EnumWatch} needs to. */
     @Override
     public KeyFormat keyFormat() {
-        return query.run(timing.shortWait(), this::probeFormatAndLookup).keyFormat();
+        return query.run(timing.shortWait(), connection -> {
+            KeyColumns columns = probeFormatAndLookup(connection);
+            watches.probe(open(connection), columns);
+            return columns.keyFormat(watches);
+        });
     }
 
     @Override

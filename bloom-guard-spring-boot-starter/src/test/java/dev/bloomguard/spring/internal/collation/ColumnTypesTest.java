@@ -1,5 +1,8 @@
 package dev.bloomguard.spring.internal.collation;
 
+import dev.bloomguard.key.KeyFormat;
+import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
+import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -70,7 +73,7 @@ class ColumnTypesTest {
                 BloomGuard guard = guard(console, "varchar(20)", "042x", "RED", "a?", "c")) {
             assertPasses(guard, 42, 7L, BigDecimal.ONE, true, new byte[] {1}, LocalDate.EPOCH, "a\ud800");
             assertPasses(guard, Colour.RED, 'c', CharBuffer.wrap("042x"));
-            assertRejects(guard, "42", Colour.GREEN, 'd');
+            assertRejects(guard, "42", 'd');
         }
     }
 
@@ -122,6 +125,66 @@ class ColumnTypesTest {
                     }
                 }
             }
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "POSTGRESQL, AUTO, varchar(20), r",
+        "POSTGRESQL, AUTO, varchar(20), red",
+        "POSTGRESQL, COLLATED, text, 0",
+        "MARIADB, AUTO, varchar(20), 0",
+        "MARIADB, AUTO, 'enum(''rouge'', ''vert'')', rouge",
+        "H2, EXACT, varchar(20), r",
+        "H2, EXACT, int, 0"
+    })
+    void aPlainEnumPassesIfTheRowsHoldCodes(Driver driver, FormatChoice choice, String type, String codeOfRed) {
+        try (Console console = driver.open()) {
+            console.run("create table t (n int, v " + type + ")", "insert into t values (7, '" + codeOfRed + "')");
+            try (BloomGuard alone = Console.warm(console.source("select v from t", choice));
+                    BloomGuard asPart = Console.warm(console.source("select n, v from t", choice))) {
+                assertPasses(alone, Colour.RED, codeOfRed);
+                assertPasses(asPart, List.of(7, Colour.RED));
+                assertRejects(alone, "5");
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void anEnumIsRejectedOnlyWhileEveryRowHoldsOneOfItsNames(Driver driver) {
+        try (Console console = driver.open();
+                BloomGuard guard = guard(console, "char(20)", "RED")) {
+            assertPasses(guard, Colour.RED);
+            assertRejects(guard, Colour.GREEN);
+            console.run("insert into t values ('GRN')");
+            guard.rebuild().join();
+            assertPasses(guard, Colour.RED, Colour.GREEN);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void anAddedEnumIsAnUnknownKeyUnlessTheRowsShowThatItsNameIsStored(boolean hasRows) {
+        try (Console console = Driver.POSTGRESQL.open();
+                BloomGuard guard = hasRows ? guard(console, "text", "r") : guard(console, "text")) {
+            guard.add(Colour.GREEN);
+            console.run("insert into t values ('g')");
+            assertPasses(guard, "g", Colour.GREEN);
+            assertRejects(guard, "b");
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"POSTGRESQL, RED, true", "MYSQL, RED, true", "MARIADB, r, false"})
+    void aSourceThatNeverScansAsksForTheValuesOnceItHasMetAnEnum(Driver driver, String stored, boolean byName) {
+        try (Console console = driver.open()) {
+            console.run("create table t (v varchar(9))", "insert into t values (null), ('" + stored + "')");
+            JdbcKeySource source = console.source("select v from t");
+            KeyFormat format = source.keyFormat();
+            assertThat(format.hash(Colour.RED)).isEqualTo(KeyFormat.CANNOT_TELL);
+            source.keyFormat();
+            assertThat(format.hash(Colour.RED)).isEqualTo(byName ? format.hash("RED") : KeyFormat.CANNOT_TELL);
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.bloomguard.spring.internal.jdbc;
 
+import java.util.function.Function;
+import org.junit.jupiter.params.provider.CsvSource;
 import static dev.bloomguard.internal.source.Presence.ABSENT;
 import static dev.bloomguard.spring.internal.jdbc.HiddenRowsTest.assertServes;
 import static dev.bloomguard.spring.internal.jdbc.HiddenRowsTest.fill;
@@ -171,6 +173,48 @@ class ConnectionSettingsTest {
                 assertThat(guard.mightExist(day.plusDays(1))).isFalse();
             }
         } finally {
+            TimeZone.setDefault(original);
+            DateTimeUtils.resetCalendar();
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"H2, false", "H2, true", "MYSQL_ON_MARIADB, false"})
+    void aDateIsFoundWhenTheZoneChangesAfterTheScan(Driver driver, boolean composite) {
+        TimeZone original = TimeZone.getDefault();
+        String atStart = System.getProperty("user.timezone");
+        Database database = driver.newDatabase();
+        LocalDate asked = LocalDate.of(2024, 3, 2);
+        Function<LocalDate, Object> key = date -> composite ? List.of(7, date) : date;
+        System.setProperty("user.timezone", "America/Sao_Paulo");
+        TimeZone.setDefault(TimeZone.getTimeZone("America/Sao_Paulo"));
+        DateTimeUtils.resetCalendar();
+        try (Console console = new Console(database)) {
+            console.run("create table days (n int, v date)", "insert into days values (7, '2024-03-01')");
+            assertThat(console.finds("select v from days where v = ?", Date.valueOf(asked)))
+                    .isFalse();
+            JdbcKeySource source = console.source("select " + (composite ? "n, v" : "v") + " from days");
+            try (BloomGuard guard = Console.warm(source)) {
+                assertThat(guard.mightExist(key.apply(asked))).isFalse();
+
+                TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
+                assertThat(console.finds("select v from days where v = ?", Date.valueOf(asked)))
+                        .isTrue();
+                assertThat(guard.mightExist(key.apply(asked))).isTrue();
+
+                source.forEach(scanned -> {});
+                assertThat(guard.mightExist(key.apply(asked)))
+                        .as("after a scan whose filter does not serve yet")
+                        .isTrue();
+
+                guard.rebuild().join();
+                assertThat(guard.mightExist(key.apply(asked))).isTrue();
+                guard.add(key.apply(asked));
+                assertThat(guard.status().rejecting()).isTrue();
+                assertThat(guard.mightExist(key.apply(asked.plusDays(1)))).isFalse();
+            }
+        } finally {
+            System.setProperty("user.timezone", atStart);
             TimeZone.setDefault(original);
             DateTimeUtils.resetCalendar();
         }
