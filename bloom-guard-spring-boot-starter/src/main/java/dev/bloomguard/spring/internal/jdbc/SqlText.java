@@ -1,8 +1,8 @@
 package dev.bloomguard.spring.internal.jdbc;
 
 import dev.bloomguard.spring.internal.collation.Dialect;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import dev.bloomguard.spring.internal.sql.Lexer;
+import java.util.regex.MatchResult;
 
 /**
  * A user's SQL, without its closing semicolon.
@@ -12,25 +12,14 @@ import java.util.regex.Pattern;
  */
 record SqlText(String statement, int parameters, boolean several) {
 
-    private static final String BLOCK_COMMENT = "/\\*.*?\\*/";
-    private static final Pattern STANDARD_TOKEN = Pattern.compile(
-            "(?<comment>--[^\\r\\n]*|" + BLOCK_COMMENT + ")|[eE]" + escaped('\'') + "|'[^']*'|\"[^\"]*\"|`[^`]*`"
-                    + "|(?<tag>\\$\\w*\\$).*?\\k<tag>|\\w[\\w$]*|\\?\\?|\\S",
-            Pattern.DOTALL);
-    private static final Pattern MYSQL_TOKEN = Pattern.compile(
-            "(?<comment>(?:#|--(?!\\S))[^\\n]*|" + BLOCK_COMMENT + ")|" + escaped('\'') + "|" + escaped('"')
-                    + "|`[^`]*`|\\S",
-            Pattern.DOTALL);
-
     static SqlText parse(String sql, Dialect dialect) {
-        Matcher token = (dialect == Dialect.MYSQL ? MYSQL_TOKEN : STANDARD_TOKEN).matcher(sql);
         int end = sql.length();
         int parameters = 0;
         boolean several = false;
-        while (token.find()) {
+        for (MatchResult token : Lexer.spans(sql, dialect == Dialect.MYSQL)) {
             if (token.group().equals(";")) {
                 end = Math.min(end, token.start());
-            } else if (token.group("comment") == null) {
+            } else {
                 several |= token.start() > end;
                 parameters += token.group().equals("?") ? 1 : 0;
             }
@@ -40,9 +29,13 @@ record SqlText(String statement, int parameters, boolean several) {
 
     /** Doubles PostgreSQL's question mark operators, which its driver takes for parameters in a prepared statement. */
     static String withOperatorsEscaped(String sql) {
-        return STANDARD_TOKEN
-                .matcher(sql)
-                .replaceAll(token -> token.group().equals("?") ? "??" : Matcher.quoteReplacement(token.group()));
+        StringBuilder escaped = new StringBuilder(sql);
+        for (MatchResult token : Lexer.spans(sql, false)) {
+            if (token.group().equals("?")) {
+                escaped.insert(token.start() + escaped.length() - sql.length(), '?');
+            }
+        }
+        return escaped.toString();
     }
 
     /** The statement as a table named k. The line break ends a comment that the statement may close with. */
@@ -53,9 +46,5 @@ record SqlText(String statement, int parameters, boolean several) {
     /** Selects from the statement's result without reading a row. */
     String noRowsOf(String columns) {
         return "select " + columns + " from " + asTable() + " where 1 = 0";
-    }
-
-    private static String escaped(char quote) {
-        return quote + "(?:[^\\\\" + quote + "]++|\\\\.)*+" + quote;
     }
 }

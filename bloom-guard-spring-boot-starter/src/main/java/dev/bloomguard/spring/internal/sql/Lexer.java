@@ -5,11 +5,12 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Cuts SQL into tokens. It accepts any text, since only the database may refuse a statement. */
-final class Lexer {
+public final class Lexer {
 
     private static final String WORDS =
             "|(?<number>\\d++(?:\\.\\d++)?(?![\\p{L}_$]))|(?<word>[\\p{L}\\p{N}_][\\p{L}\\p{M}\\p{N}_$]*+)|::|\\S";
@@ -33,6 +34,17 @@ final class Lexer {
     private static final int MAX_DEPTH = 64;
 
     private Lexer() {}
+
+    /** Where each token stands in the text. Comments are left out. */
+    public static List<MatchResult> spans(String sql, boolean mysql) {
+        List<MatchResult> spans = new ArrayList<>();
+        for (Matcher match = (mysql ? MYSQL : STANDARD).matcher(sql); match.find(); ) {
+            if (match.start("comment") < 0) {
+                spans.add(match.toMatchResult());
+            }
+        }
+        return spans;
+    }
 
     /** @param mysql whether backslashes escape quotes and {@code #} begins a comment */
     static Tokens read(String sql, boolean mysql) {
