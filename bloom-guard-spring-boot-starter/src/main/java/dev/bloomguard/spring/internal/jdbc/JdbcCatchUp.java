@@ -13,11 +13,11 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDateTime;
 import java.time.OffsetDateTime;
-import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -32,7 +32,10 @@ public final class JdbcCatchUp implements KeySource {
 
     private final SourceQuery query;
     private final Duration overlap;
-    private final Clock clock;
+
+    /** Asked for each use, because a clock keeps the zone that the JVM had when it was made. */
+    private final Supplier<Clock> clock;
+
     private final Timing timing;
     private @Nullable Progress progress;
 
@@ -42,10 +45,16 @@ public final class JdbcCatchUp implements KeySource {
     private record Progress(List<Column> keys, Column stamp, Watermark watermark) {}
 
     public JdbcCatchUp(String guardName, DataSource dataSource, String query, Duration overlap) {
-        this(guardName, dataSource, query, overlap, Clock.system(ZoneId.systemDefault()), Timing.DEFAULT);
+        this(guardName, dataSource, query, overlap, Clock::systemDefaultZone, Timing.DEFAULT);
     }
 
-    JdbcCatchUp(String guardName, DataSource dataSource, String query, Duration overlap, Clock clock, Timing timing) {
+    JdbcCatchUp(
+            String guardName,
+            DataSource dataSource,
+            String query,
+            Duration overlap,
+            Supplier<Clock> clock,
+            Timing timing) {
         this.query = new SourceQuery(
                 guardName, DataSourceKind.outsideTransactions(dataSource), query, "catch-up query", 1, EXAMPLE);
         this.overlap = overlap;
@@ -59,7 +68,7 @@ public final class JdbcCatchUp implements KeySource {
         Duration patience = routine ? timing.shortWait() : timing.longWait();
         routine = false;
         Progress before = progress;
-        Instant start = clock.instant();
+        Instant start = clock.get().instant();
         progress = query.run(
                 patience,
                 connection -> before == null ? begin(connection, start) : next(connection, start, before, sink));
@@ -77,7 +86,7 @@ public final class JdbcCatchUp implements KeySource {
                     null);
         }
         Watermark watermark = new Watermark(overlap, start);
-        watermark.clockShows(slowestClock(connection, stamp), clock.instant());
+        watermark.clockShows(slowestClock(connection, stamp), clock.get().instant());
         String name = connection.server().quoted(stamp.label());
         LocalDateTime newest = connection.select(
                 "select max(" + name + ") from "
@@ -87,7 +96,7 @@ public final class JdbcCatchUp implements KeySource {
                     statement.setObject(2, parameter(Watermark.latestPlausible(start), stamp));
                 },
                 rows -> rows.next() ? read(rows, 1, stamp) : LocalDateTime.MIN);
-        watermark.advance(start, newest, clock.instant());
+        watermark.advance(start, newest, clock.get().instant());
         return new Progress(columns.subList(0, columns.size() - 1), stamp, watermark);
     }
 
@@ -95,7 +104,7 @@ public final class JdbcCatchUp implements KeySource {
             throws SQLException {
         Column stamp = progress.stamp();
         Watermark watermark = progress.watermark();
-        watermark.clockShows(slowestClock(connection, stamp), clock.instant());
+        watermark.clockShows(slowestClock(connection, stamp), clock.get().instant());
         Changes changes = new Changes(
                 connection.dialect(),
                 DateShift.probe(connection, progress.keys()),
@@ -108,7 +117,7 @@ public final class JdbcCatchUp implements KeySource {
                         query.textFor(connection.server()).statement(),
                         statement -> statement.setObject(1, parameter(watermark.askFrom(), stamp)),
                         changes));
-        watermark.advance(start, changes.newest, clock.instant());
+        watermark.advance(start, changes.newest, clock.get().instant());
         return progress;
     }
 
@@ -150,7 +159,8 @@ public final class JdbcCatchUp implements KeySource {
      * its session, or of the server.
      */
     private LocalDateTime slowestClock(BorrowedConnection connection, Column stamp) throws SQLException {
-        List<LocalDateTime> times = new ArrayList<>(List.of(LocalDateTime.ofInstant(clock.instant(), UTC)));
+        List<LocalDateTime> times =
+                new ArrayList<>(List.of(LocalDateTime.ofInstant(clock.get().instant(), UTC)));
         if (isZoned(stamp)) {
             // Other servers have no common way to ask for their time with its zone.
             if (connection.dialect() != Dialect.OTHER) {
@@ -159,7 +169,7 @@ public final class JdbcCatchUp implements KeySource {
             }
             return Collections.min(times);
         }
-        times.add(LocalDateTime.now(clock));
+        times.add(LocalDateTime.now(clock.get()));
         // PostgreSQL's driver overrides the server's zone, which then shows only in that of the log.
         String slowest =
                 switch (connection.dialect()) {

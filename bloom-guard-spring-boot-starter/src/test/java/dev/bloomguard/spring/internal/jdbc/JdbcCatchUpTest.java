@@ -8,9 +8,11 @@ import dev.bloomguard.BloomGuard;
 import dev.bloomguard.internal.source.SourceException;
 import java.time.Clock;
 import java.time.Duration;
+import java.time.LocalDateTime;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
+import java.util.TimeZone;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -87,7 +89,12 @@ class JdbcCatchUpTest {
                     writer.run("delete from users");
                     reader.run(setZone.formatted(session));
                     JdbcCatchUp catchUp = new JdbcCatchUp(
-                            "users", reader.connection, QUERY, OVERLAP, Clock.system(ZoneId.of(jvm)), Timing.DEFAULT);
+                            "users",
+                            reader.connection,
+                            QUERY,
+                            OVERLAP,
+                            () -> Clock.system(ZoneId.of(jvm)),
+                            Timing.DEFAULT);
                     assertThat(Console.keysOf(catchUp)).isEmpty();
                     long id = 0;
                     for (String zone : List.of("+12:00", jvm, session, "+00:00", jvm)) {
@@ -99,6 +106,22 @@ class JdbcCatchUpTest {
                     }
                 }
             }
+        }
+    }
+
+    @Test
+    void aWriterIsFollowedWhenTheZoneOfTheJvmMovesWest() throws Exception {
+        TimeZone original = TimeZone.getDefault();
+        try (Console console = Driver.MARIADB.open()) {
+            console.run("create table users (id bigint, changed datetime)");
+            insert(console, 1, "utc_timestamp");
+            JdbcCatchUp catchUp = new JdbcCatchUp("users", console.dataSource, QUERY, OVERLAP);
+            assertThat(Console.keysOf(catchUp)).isEmpty();
+            TimeZone.setDefault(TimeZone.getTimeZone("Pacific/Honolulu"));
+            insert(console, 2, "'" + LocalDateTime.now(ZoneId.systemDefault()).withNano(0) + "'");
+            assertThat(Console.keysOf(catchUp)).contains(2L);
+        } finally {
+            TimeZone.setDefault(original);
         }
     }
 
@@ -141,7 +164,7 @@ class JdbcCatchUpTest {
             console.run("create table users (id bigint, changed timestamp)");
             Timing timing = Console.timing(Duration.ofSeconds(1), Duration.ofMinutes(1), Duration.ofMinutes(1));
             JdbcCatchUp catchUp =
-                    new JdbcCatchUp("users", console.dataSource, QUERY, OVERLAP, Clock.systemUTC(), timing);
+                    new JdbcCatchUp("users", console.dataSource, QUERY, OVERLAP, Clock::systemUTC, timing);
             assertThat(Console.keysOf(catchUp)).isEmpty();
             insert(console, 1, "current_timestamp");
             console.run(lock);
