@@ -9,7 +9,7 @@
     <version>1</version>
   </parent>
   <artifactId>consumer-shardingsphere</artifactId>
-  <description>An application whose DataSource is ShardingSphere's, over MariaDB.</description>
+  <description>An application whose DataSource is ShardingSphere's, over MariaDB or PostgreSQL.</description>
 
   <dependencies>
     <dependency>
@@ -29,6 +29,10 @@
     <dependency>
       <groupId>com.mysql</groupId>
       <artifactId>mysql-connector-j</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.postgresql</groupId>
+      <artifactId>postgresql</artifactId>
     </dependency>
     <dependency>
       <groupId>dev.bloomguard</groupId>

@@ -155,11 +155,11 @@ class ShardingSphereTest {
         return database;
     }
 
-    private static JdbcTemplate console(Database database) {
+    static JdbcTemplate console(Database database) {
         return new JdbcTemplate(new DriverManagerDataSource(database.url(), database.user(), database.password()));
     }
 
-    private static String describe(String name, Database database) {
+    static String describe(String name, Database database) {
         return """
                   %s:
                     dataSourceClassName: com.zaxxer.hikari.HikariDataSource

@@ -70,7 +70,8 @@ final class BorrowedConnection implements AutoCloseable {
         Connection connection = dataSource.getConnection();
         AutoCloseable held = connection;
         try {
-            var borrowed = new BorrowedConnection(dataSource, connection, known == null ? Server.of(connection) : known, patience);
+            var borrowed = new BorrowedConnection(
+                    dataSource, connection, known == null ? Server.of(connection) : known, patience);
             borrowed.onClose(connection::close);
             held = borrowed;
             borrowed.limitSilence();

@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.jdbc;
 
 import dev.bloomguard.spring.internal.collation.Column;
+import dev.bloomguard.spring.internal.collation.Dialect;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -11,24 +12,29 @@ import java.util.List;
  * collations, the row-level policies and the isolation level are those which the probe saw. Each statement selects it
  * along with the keys, so checking it takes no round trip and leaves no gap.
  *
- * @param expression gives {@link #REPLICA} on a replica, and is empty if this kind of server has no such expression
+ * @param expression gives {@link #REPLICA} or {@link #SUBSCRIBER} on a replica, and is empty if this kind of server has
+ *     no such expression
  * @param expected what it gave during the probe
  * @param readsUncommitted whether the pool's isolation level would let a statement miss a row that is being updated
+ * @param galera whether the server is a node of {@link Galera}
  */
-record Circumstances(String expression, String expected, boolean readsUncommitted) {
+record Circumstances(String expression, String expected, boolean readsUncommitted, boolean galera) {
 
     static final String REPLICA = "replica";
+    static final String SUBSCRIBER = "subscriber";
 
     private static final String READS_UNCOMMITTED = "READ-UNCOMMITTED";
 
-    /** Reads the present circumstances. It throws if a row-level policy applies to the query. */
+    /** Reads the present circumstances. It throws if a row-level policy applies to the query, and on some replicas. */
     static Circumstances probe(BorrowedConnection connection, SourceQuery source) throws SQLException {
         if (connection.server().sharded()) {
+            ShardingSphere.refuseRowSecurity(connection, source);
             ShardingSphere.refuseRewrittenKeys(connection, source);
-            return new Circumstances("", "", false);
+            return new Circumstances("", "", false, false);
         }
         OpenQuery query = new OpenQuery(connection, source.textFor(connection.server()));
         List<Column> columns = source.columns(connection, null);
+        Replicas.refuseByRole(connection, source);
         List<String> facts =
                 switch (connection.dialect()) {
                     case POSTGRESQL -> onPostgres(query, columns, RowSecurity.tablesWithoutPolicy(connection, source));
@@ -36,16 +42,25 @@ record Circumstances(String expression, String expected, boolean readsUncommitte
                     case H2, OTHER -> List.of();
                 };
         if (facts.isEmpty()) {
-            return new Circumstances("", "", connection.isolation() == Connection.TRANSACTION_READ_UNCOMMITTED);
+            return new Circumstances("", "", connection.isolation() == Connection.TRANSACTION_READ_UNCOMMITTED, false);
         }
         String all = "concat_ws(',', 'primary', " + String.join(", ", facts) + ")";
-        String replica = Replicas.condition(connection);
+        String subscriber = connection.dialect() == Dialect.POSTGRESQL
+                ? connection.inTransaction(transaction -> Subscriptions.condition(transaction, source))
+                : "";
         // Behind a proxy, the probe may run on a replica and the confirmations on the primary.
         String expected = connection.text("select " + all);
         return new Circumstances(
-                replica.isEmpty() ? all : "case when " + replica + " then '" + REPLICA + "' else " + all + " end",
+                choice(Replicas.condition(connection), REPLICA, choice(subscriber, SUBSCRIBER, all)),
                 expected,
-                expected.contains(READS_UNCOMMITTED));
+                expected.contains(READS_UNCOMMITTED),
+                Galera.isNode(connection));
+    }
+
+    private static String choice(String condition, String text, String otherwise) {
+        return condition.isEmpty()
+                ? otherwise
+                : "case when " + condition + " then '" + text + "' else " + otherwise + " end";
     }
 
     private static List<String> onPostgres(OpenQuery query, List<Column> columns, List<String> tables) {

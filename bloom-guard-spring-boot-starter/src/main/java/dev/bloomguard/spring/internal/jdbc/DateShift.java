@@ -1,16 +1,16 @@
 package dev.bloomguard.spring.internal.jdbc;
 
-import java.util.Collections;
-import java.util.Map;
-import java.util.WeakHashMap;
-import javax.sql.DataSource;
 import dev.bloomguard.spring.internal.collation.Column;
 import dev.bloomguard.spring.internal.collation.Dialect;
 import java.sql.Date;
 import java.sql.SQLException;
 import java.time.LocalDate;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.TimeZone;
+import java.util.WeakHashMap;
+import javax.sql.DataSource;
 
 /**
  * Notices when an application's dates may arrive at the database a day early.

@@ -1,11 +1,11 @@
 package dev.bloomguard.spring.internal.jdbc;
 
-import java.sql.ResultSet;
-import dev.bloomguard.spring.internal.collation.Dialect;
 import static java.util.stream.Collectors.toSet;
 
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.spring.internal.collation.Column;
+import dev.bloomguard.spring.internal.collation.Dialect;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HashSet;

@@ -116,7 +116,7 @@ public final class JdbcKeySource implements ConfirmingSource {
     private void scan(Consumer<Object> sink, OptionalLong count) {
         query.run(timing.longWait(), connection -> {
             long rows = new Scan(query, timing.progressEvery(), sink).run(connection, count);
-            noteRows(rows > 0, connection.server());
+            noteHints(rows > 0, connection);
             return rows;
         });
     }
@@ -221,7 +221,7 @@ public final class JdbcKeySource implements ConfirmingSource {
                         boolean found = connection.dialect() == Dialect.MYSQL
                                 ? connection.select(any + " limit 1", ResultSet::next)
                                 : connection.selectFirst(1, any, ResultSet::next);
-                        noteRows(found, connection.server());
+                        noteHints(found, connection);
                         return found;
                     }));
         } catch (MissingRowsException known) {
@@ -233,10 +233,14 @@ public final class JdbcKeySource implements ConfirmingSource {
         lookedForRows = true;
     }
 
-    private void noteRows(boolean any, Server server) {
-        hint = any || server.embedded()
-                ? hintFromDataSource()
-                : "its query gives no rows, which it would also do if it saw another tenant's or schema's table";
+    private void noteHints(boolean anyRows, BorrowedConnection connection) throws SQLException {
+        Server server = connection.server();
+        if (!anyRows && !server.embedded()) {
+            hint = "its query gives no rows, which it would also do if it saw another tenant's or schema's table";
+        } else {
+            String fromServer = server.sharded() ? null : Replicas.hint(connection);
+            hint = fromServer != null ? fromServer : hintFromDataSource();
+        }
     }
 
     private @Nullable String hintFromDataSource() {

@@ -44,7 +44,9 @@ record KeyColumns(List<Comparison> comparisons, Dialect dialect, FormatChoice ch
 
     /** The guard's format. It throws if that depends on a comparison which is not understood. */
     KeyFormat keyFormat(ColumnWatches watches) {
-        List<KeyFormat> formats = comparisons.stream().map(comparison -> watches.applyTo(comparison.column(), keyFormat(comparison))).toList();
+        List<KeyFormat> formats = comparisons.stream()
+                .map(comparison -> watches.applyTo(comparison.column(), keyFormat(comparison)))
+                .toList();
         return formats.size() == 1 ? formats.get(0) : KeyFormat.composite(formats);
     }
 

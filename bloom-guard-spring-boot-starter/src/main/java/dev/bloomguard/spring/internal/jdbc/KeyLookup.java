@@ -119,6 +119,9 @@ final class KeyLookup {
             if (circumstances.readsUncommitted() && server.dialect() != Dialect.MYSQL) {
                 connection.useIsolation(Connection.TRANSACTION_READ_COMMITTED);
             }
+            if (circumstances.galera()) {
+                Galera.readCurrentRows(connection);
+            }
             int capacity = statements.capacity();
             for (int from = 0; from < all.size(); from += capacity) {
                 settle(connection, all.subList(from, Math.min(all.size(), from + capacity)), answers);
@@ -190,6 +193,8 @@ final class KeyLookup {
                 rows.add(row);
             } else if (now.equals(Circumstances.REPLICA)) {
                 throw Replicas.refusal(query);
+            } else if (now.equals(Circumstances.SUBSCRIBER)) {
+                throw Replicas.subscriberRefusal(query);
             } else if (now.equals(circumstances.expected())) {
                 ended = true;
             } else {

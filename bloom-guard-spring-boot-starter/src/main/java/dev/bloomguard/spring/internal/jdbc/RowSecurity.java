@@ -17,10 +17,10 @@ final class RowSecurity {
 
     private static final String INSUFFICIENT_PRIVILEGE = "42501";
 
-    /** A transaction holds a lock on each table that it has read, directly or through a view. */
-    private static final String TABLES_READ = "select c.oid from pg_locks l join pg_class c on c.oid = l.relation"
-            + " where l.pid = pg_backend_pid() and c.relkind in ('r', 'p') and not c.relispartition"
-            + " and c.relnamespace <> 'pg_catalog'::regnamespace order by 1";
+    /** The end of a select from the tables that a transaction has read, directly or through a view. It has locked each. */
+    static final String TABLES_READ = " from pg_locks l join pg_class c on c.oid = l.relation"
+            + " where l.pid = pg_backend_pid() and c.relkind in ('r', 'p')"
+            + " and c.relnamespace <> 'pg_catalog'::regnamespace";
 
     private RowSecurity() {}
 
@@ -44,7 +44,7 @@ final class RowSecurity {
         return connection.inTransaction(transaction -> {
             transaction.execute(REFUSE_TO_HIDE);
             explainingRefusal(transaction, query, same -> same.text(noRows));
-            return transaction.texts(TABLES_READ);
+            return transaction.texts("select c.oid" + TABLES_READ + " and not c.relispartition order by 1");
         });
     }
 }

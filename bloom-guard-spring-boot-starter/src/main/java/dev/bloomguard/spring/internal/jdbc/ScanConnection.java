@@ -43,6 +43,7 @@ final class ScanConnection {
     /** Makes the connection ready and does the work. The transaction ends when the connection goes back. */
     static <T> T run(BorrowedConnection connection, SourceQuery query, Scanning<T> work) throws SQLException {
         if (connection.server().sharded()) {
+            ShardingSphere.refuseRowSecurity(connection, query);
             // It passes the level on to the connections that it borrows, and their pools reset it.
             connection.plain().setTransactionIsolation(TRANSACTION_REPEATABLE_READ);
             connection.beginTransaction();
@@ -58,9 +59,11 @@ final class ScanConnection {
                 connection.beginTransaction();
             }
         }
-        Replicas.refuse(connection, query);
         ScanConnection ready = new ScanConnection(connection, hasSnapshot);
-        return RowSecurity.explainingRefusal(connection, query, same -> work.run(ready));
+        return RowSecurity.explainingRefusal(connection, query, same -> {
+            Replicas.refuse(connection, query);
+            return work.run(ready);
+        });
     }
 
     /** Whether a statement sees every row that was committed before it began, whatever is updated meanwhile. */
@@ -122,6 +125,9 @@ final class ScanConnection {
         if (!limit.equals(ALL_ROWS) && limit.matches("\\d+")) {
             connection.execute("set sql_select_limit = " + ALL_ROWS);
             connection.onClose(() -> connection.execute("set sql_select_limit = " + limit));
+        }
+        if (Galera.isNode(connection)) {
+            Galera.readCurrentRows(connection);
         }
         connection.beginTransaction();
         // Without the word "session", the level holds for the next transaction only.

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.bloomguard.internal.source.MissingRowsException;
 import dev.bloomguard.spring.internal.collation.Column;
+import dev.bloomguard.spring.internal.collation.Dialect;
 import dev.bloomguard.spring.internal.jdbc.BorrowedConnection.Parameters;
 import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
@@ -92,6 +93,19 @@ final class ShardingSphere {
                     "The query of guard '" + query.guardName() + "' does not find a key that it"
                             + " has just given, so a rule of ShardingSphere's masks or encrypts the column. Guard another column.");
         }
+    }
+
+    /** Throws if a {@linkplain RowSecurity row-level policy} of any shard applies to a query that has no parameter. */
+    static void refuseRowSecurity(BorrowedConnection connection, SourceQuery query) throws SQLException {
+        if (connection.dialect() != Dialect.POSTGRESQL || query.parameters() > 0) {
+            return;
+        }
+        SqlText text = query.textFor(connection.server());
+        connection.inTransaction(transaction -> {
+            // As part of a select from the query, the setting reaches the very shards that the query does.
+            transaction.text(text.noRowsOf("count(*), set_config('row_security', 'off', true)"));
+            return RowSecurity.explainingRefusal(transaction, query, same -> same.text(text.noRowsOf("count(*)")));
+        });
     }
 
     private static Class<?> classOf(DatabaseMetaData database) throws SQLException {

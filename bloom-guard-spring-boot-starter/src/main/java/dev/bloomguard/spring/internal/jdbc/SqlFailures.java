@@ -38,15 +38,22 @@ final class SqlFailures {
                 || (dialect == Dialect.MYSQL && MYSQL_WRONG_SQL.contains(failure.getErrorCode()));
     }
 
+    /** For a question that a server or a proxy may refuse in any way: a lost connection or a time-out is no refusal. */
+    static void throwIfInTrouble(SQLException failure) throws SQLException {
+        if (tookTooLong(failure) || lostConnection(failure)) {
+            throw failure;
+        }
+    }
+
     /** Says what went wrong, in words that follow "The query". */
     static String describe(SQLException failure) {
         String state = stateOf(failure);
         String codes = " (SQL state " + (state.matches("\\w{5}") ? state : "unknown") + ", error "
                 + failure.getErrorCode() + ").";
-        if (failure instanceof SQLTimeoutException || CANCELLED.contains(state) || fellSilent(failure)) {
+        if (tookTooLong(failure)) {
             return "took too long" + codes + " Check that the table is not locked, and that its key has an index.";
         }
-        if (state.startsWith("08") || state.startsWith("57P")) {
+        if (lostConnection(failure)) {
             return "lost its connection" + codes;
         }
         return (state.startsWith("22") ? "fails on a value" : "fails") + codes
@@ -55,6 +62,14 @@ final class SqlFailures {
 
     static String stateOf(SQLException failure) {
         return Objects.toString(failure.getSQLState(), "");
+    }
+
+    private static boolean tookTooLong(SQLException failure) {
+        return failure instanceof SQLTimeoutException || CANCELLED.contains(stateOf(failure)) || fellSilent(failure);
+    }
+
+    private static boolean lostConnection(SQLException failure) {
+        return stateOf(failure).startsWith("08") || stateOf(failure).startsWith("57P");
     }
 
     private static boolean fellSilent(Throwable failure) {

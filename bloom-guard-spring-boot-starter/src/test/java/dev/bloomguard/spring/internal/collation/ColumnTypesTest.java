@@ -1,16 +1,15 @@
 package dev.bloomguard.spring.internal.collation;
 
-import dev.bloomguard.key.KeyFormat;
-import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.internal.source.UnknownComparisonException;
+import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.spring.internal.jdbc.Console;
 import dev.bloomguard.spring.internal.jdbc.Driver;
 import dev.bloomguard.spring.internal.jdbc.FormatChoice;
+import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -24,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ColumnTypesTest {
 

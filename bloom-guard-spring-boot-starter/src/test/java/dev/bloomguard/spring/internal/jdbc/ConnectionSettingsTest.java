@@ -1,7 +1,5 @@
 package dev.bloomguard.spring.internal.jdbc;
 
-import java.util.function.Function;
-import org.junit.jupiter.params.provider.CsvSource;
 import static dev.bloomguard.internal.source.Presence.ABSENT;
 import static dev.bloomguard.spring.internal.jdbc.HiddenRowsTest.assertServes;
 import static dev.bloomguard.spring.internal.jdbc.HiddenRowsTest.fill;
@@ -19,10 +17,12 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.TimeZone;
 import java.util.UUID;
+import java.util.function.Function;
 import javax.sql.DataSource;
 import org.h2.util.DateTimeUtils;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.jdbc.core.JdbcTemplate;

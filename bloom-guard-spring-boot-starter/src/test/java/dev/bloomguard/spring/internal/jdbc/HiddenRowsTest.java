@@ -79,7 +79,7 @@ class HiddenRowsTest {
                 "create policy mine on users using (tenant = current_setting('shop.tenant', true))");
     }
 
-    private static Console asNewRole(Console owner, String options) {
+    static Console asNewRole(Console owner, String options) {
         String role = "role" + UUID.randomUUID().toString().replace("-", "");
         owner.run(
                 "create role " + role + " login password 'secret' " + options,
@@ -311,7 +311,7 @@ class HiddenRowsTest {
     }
 
     /** Neither a scan nor a confirmation is trusted, so a guard passes a key that only the application can see. */
-    private static void assertRefused(JdbcKeySource source, String... words) {
+    static void assertRefused(JdbcKeySource source, String... words) {
         assertThatThrownBy(() -> source.lookFor(List.of(9)))
                 .isInstanceOf(MissingRowsException.class)
                 .hasMessageContainingAll(words);
