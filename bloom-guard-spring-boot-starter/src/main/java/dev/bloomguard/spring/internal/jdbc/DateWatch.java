@@ -4,7 +4,6 @@ import dev.bloomguard.key.KeyFormat;
 import java.time.LocalDate;
 import java.util.HashSet;
 import java.util.Set;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,21 +15,18 @@ import org.jspecify.annotations.Nullable;
  */
 final class DateWatch implements ColumnWatch {
 
-    private static final Predicate<LocalDate> ALL = date -> true;
-    private static final Predicate<LocalDate> NONE = date -> false;
-
     /** Marks a date as the scan's, which must be hashed while the same date of a caller passes. */
     private record Scanned(LocalDate date) {}
 
     private final DateShift shift;
 
-    /** The dates that pass while a shift is possible. */
-    private volatile Predicate<LocalDate> uncertain;
+    /** The dates that pass while a shift is possible. Null stands for all. */
+    private volatile @Nullable Set<LocalDate> uncertain;
 
     /** For a source that has not scanned yet. */
     DateWatch(DateShift shift) {
         this.shift = shift;
-        this.uncertain = shift.isPossible() ? NONE : ALL;
+        this.uncertain = shift.isPossible() ? Set.of() : null;
     }
 
     @Override
@@ -38,16 +34,18 @@ final class DateWatch implements ColumnWatch {
         if (part instanceof Scanned scanned) {
             return format.hash(scanned.date());
         }
-        return part instanceof LocalDate date && uncertain.test(date) && shift.isPossible()
-                ? KeyFormat.CANNOT_TELL
-                : format.hash(part);
+        return part instanceof LocalDate date && isUncertain(date) ? KeyFormat.CANNOT_TELL : format.hash(part);
+    }
+
+    private boolean isUncertain(LocalDate date) {
+        Set<LocalDate> dates = uncertain;
+        return (dates == null || dates.contains(date)) && shift.isPossible();
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality") // The two constants name states.
     public @Nullable Reading beginScan() {
-        Predicate<LocalDate> before = uncertain;
-        if (before == NONE || !shift.isPossible()) {
+        Set<LocalDate> before = uncertain;
+        if ((before != null && before.isEmpty()) || !shift.isPossible()) {
             return null;
         }
         Set<LocalDate> given = new HashSet<>();
@@ -63,7 +61,7 @@ final class DateWatch implements ColumnWatch {
 
             @Override
             public void complete() {
-                uncertain = before == ALL ? given::contains : NONE;
+                uncertain = before == null ? given : Set.of();
             }
         };
     }
