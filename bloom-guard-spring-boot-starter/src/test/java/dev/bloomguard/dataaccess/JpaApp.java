@@ -65,7 +65,12 @@ record JpaApp(ConfigurableApplicationContext context) implements AutoCloseable {
     }
 
     static JpaApp start(Database database, List<Class<?>> types, String... properties) {
-        List<Class<?>> sources = new ArrayList<>(List.of(Setup.class));
+        return start(Setup.class, database, types, properties);
+    }
+
+    /** @param setup the class that enables auto-configuration, and so may leave JPA out */
+    static JpaApp start(Class<?> setup, Database database, List<Class<?>> types, String... properties) {
+        List<Class<?>> sources = new ArrayList<>(List.of(setup));
         types.stream()
                 .filter(type -> !type.isInterface() && !type.isAnnotationPresent(Entity.class))
                 .forEach(sources::add);

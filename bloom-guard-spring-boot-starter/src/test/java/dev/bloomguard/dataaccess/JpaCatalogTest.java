@@ -185,6 +185,24 @@ class JpaCatalogTest {
         }
     }
 
+    @Test
+    void aTableThatTheCatalogDoesNotListIsADoubt() {
+        // MySQL lists no temporary tables, and the pool's one connection has one.
+        try (JpaApp app = JpaApp.start(
+                Server.MYSQL.newDatabase(),
+                List.of(Visit.class, Visits.class),
+                "spring.jpa.hibernate.ddl-auto=none",
+                "spring.datasource.hikari.maximum-pool-size=1",
+                "spring.datasource.hikari.connection-init-sql="
+                        + "create temporary table visit (id bigint primary key, email varchar(50))")) {
+            app.persist(new Visit());
+
+            assertThat(app.bean(Visits.class).existsByEmail("First")).isTrue();
+            assertThat(app.guard("visit-email").status().reason()).contains("catalog does not list visit");
+            assertThat(app.guard("visit-email").status().rejecting()).isFalse();
+        }
+    }
+
     /** Whether the server can be told to cut off text that is too long for its column. */
     private static boolean isLenient(Server server) {
         return server == Server.MARIADB || server == Server.MYSQL;

@@ -36,6 +36,7 @@ class ArchitectureTest {
                         "..returns..",
                         "..tx..",
                         "..access..",
+                        "..catalog..",
                         "..jdbc..",
                         "..collation..")
                 .should()

@@ -50,7 +50,10 @@ public final class BloomGuardJpaAutoConfiguration {
 
     @Bean
     static JpaAccess bloomGuardJpaAccess(
-            ConfigurableListableBeanFactory beans, GuardedMethods methods, GuardSharing sharing) {
-        return new JpaAccess(beans, methods, sharing);
+            ConfigurableListableBeanFactory beans,
+            GuardedMethods methods,
+            GuardSharing sharing,
+            WriteListeners listeners) {
+        return new JpaAccess(beans, methods, sharing, listeners);
     }
 }

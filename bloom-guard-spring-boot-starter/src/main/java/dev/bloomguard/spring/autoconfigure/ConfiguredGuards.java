@@ -90,15 +90,16 @@ final class ConfiguredGuards implements GuardFactory {
                             + " sharing to database, or warm-up to blocking or background.",
                     null);
         }
-        GuardSource source = sources.of(settings, inferred);
+        GuardSource unchecked = sources.of(settings, inferred);
+        List<WatchedKeys> watched = learnsWrites(name)
+                ? frameworks.watch(name, unchecked.mapped(), unchecked.query(), unchecked.written())
+                : List.of();
+        GuardSource source = unchecked.learnedBy(name, watched);
         GuardBuilder builder = builder(settings, source);
         sharing.choose(settings, source).ifPresent(builder::sharing);
         if (source.mapped() != null) {
             source.mapped().beforeBuild();
         }
-        List<WatchedKeys> watched = learnsWrites(name)
-                ? frameworks.watch(name, source.mapped(), source.query(), source.written())
-                : List.of();
         boolean hasUsersSql = settings.text(GuardProperties::query).isPresent() || source.catchUp() != null;
         try {
             return new RegisteredGuard(

@@ -3,6 +3,11 @@ package dev.bloomguard.spring.autoconfigure;
 import dev.bloomguard.KeySource;
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.access.WatchedKeys;
+import dev.bloomguard.spring.internal.catalog.LearnedKeys;
+import dev.bloomguard.spring.internal.catalog.TableSource;
+import java.util.List;
+import java.util.Objects;
 import java.util.function.Supplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -23,6 +28,18 @@ record GuardSource(
         @Nullable DataSource scanned,
         @Nullable DataSource written,
         @Nullable Supplier<KeySource> catchUp) {
+
+    /** The same source, which checks in the database's catalog that these frameworks can learn every key. */
+    GuardSource learnedBy(String guardName, List<WatchedKeys> watched) {
+        if (!(keys instanceof TableSource table)) {
+            return this;
+        }
+        List<LearnedKeys> learned = watched.stream()
+                .map(WatchedKeys::learned)
+                .filter(Objects::nonNull)
+                .toList();
+        return new GuardSource(table.learnedBy(guardName, learned), mapped, query, scanned, written, catchUp);
+    }
 
     /** Throws if any of the SQL is wrong, without a scan. */
     KeyFormat check() throws Exception {

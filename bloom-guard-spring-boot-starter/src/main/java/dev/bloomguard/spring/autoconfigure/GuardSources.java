@@ -3,6 +3,7 @@ package dev.bloomguard.spring.autoconfigure;
 import dev.bloomguard.KeySource;
 import dev.bloomguard.spring.internal.access.Frameworks;
 import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.catalog.TableSource;
 import dev.bloomguard.spring.internal.jdbc.JdbcCatchUp;
 import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
 import dev.bloomguard.spring.internal.properties.GuardProperties;
@@ -38,7 +39,8 @@ record GuardSources(ListableBeanFactory beans, Frameworks frameworks) {
         if (query.isPresent()) {
             scanned = dataSource(settings, entity);
             JdbcKeySource rows = new JdbcKeySource(settings.name(), scanned, query.get(), settings.keyFormat());
-            keys = settings.text(GuardProperties::dataSource).isPresent() ? rows.onNamedDataSource() : rows;
+            keys = new TableSource(
+                    settings.text(GuardProperties::dataSource).isPresent() ? rows.onNamedDataSource() : rows);
         } else if (entity != null) {
             DataSource named = ownDataSource(settings);
             keys = entity.source(settings.keyFormat(), named);

@@ -1,6 +1,6 @@
 package dev.bloomguard.spring.internal.access;
 
-import dev.bloomguard.KeySource;
+import dev.bloomguard.spring.internal.catalog.TableSource;
 import dev.bloomguard.spring.internal.jdbc.FormatChoice;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,7 @@ public interface MappedKeys extends WatchedKeys {
      * @param named the bean that {@code data-source} names, which the user says sees every row; or null
      * @throws IllegalStateException if no scan would see every row
      */
-    KeySource source(FormatChoice format, @Nullable DataSource named);
+    TableSource source(FormatChoice format, @Nullable DataSource named);
 
     /**
      * Called once, after any {@link #source} and just before the guard is built.

@@ -1,5 +1,8 @@
 package dev.bloomguard.spring.internal.access;
 
+import dev.bloomguard.spring.internal.catalog.LearnedKeys;
+import org.jspecify.annotations.Nullable;
+
 /**
  * What one framework knows about the keys of one guard, so that it can learn them from writes. The framework's hook
  * gets its own implementation back from {@link LearningGuards}.
@@ -10,4 +13,8 @@ public interface WatchedKeys {
     default boolean mayHoldUnflushedKeys() {
         return false;
     }
+
+    /** What to check in the database's catalog; null if the framework is on the class path, but is not used. */
+    @Nullable
+    LearnedKeys learned();
 }

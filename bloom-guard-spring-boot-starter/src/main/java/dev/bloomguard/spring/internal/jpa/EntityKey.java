@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.internal.jpa;
 
+import dev.bloomguard.spring.internal.catalog.Findings;
 import dev.bloomguard.spring.internal.sql.SqlNames;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -143,14 +144,15 @@ final class EntityKey {
                 .toList();
     }
 
-    KeyTable keyTable() {
+    KeyTable keyTable(Findings findings) {
         List<String> names = mappedColumns().stream().map(MappedColumn::name).toList();
         // A column that is generated on update may follow any other.
         boolean generated = mappedColumns().stream().anyMatch(MappedColumn::isGeneratedOnUpdate);
         return new KeyTable(
                 tables().stream().map(SqlNames::plain).collect(Collectors.toSet()),
                 names,
-                generated ? Set.of() : Set.copyOf(names));
+                generated ? Set.of() : Set.copyOf(names),
+                findings);
     }
 
     /** Why Hibernate does not report the keys that it writes, or null. */

@@ -5,12 +5,14 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.bloomguard.internal.KeyWrites;
 import dev.bloomguard.spring.internal.access.LearningGuards;
 import dev.bloomguard.spring.internal.access.LearningGuards.Learning;
+import dev.bloomguard.spring.internal.catalog.FindingsIndex;
 import dev.bloomguard.spring.internal.sql.SqlWrites;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
@@ -24,18 +26,21 @@ final class FactoryGuards {
     /** A guard, and how its key is read from the rows of one entity. */
     record EntityGuard(KeyWrites guard, RowKey key) {}
 
-    /** What is known for one list of guards. A guard that is added later starts it afresh. */
+    /** What is known for one list of guards. A guard that is added later starts it afresh, as do new findings. */
     private record Known(
             List<Learning<JpaKeys>> guards,
+            int findingsVersion,
             Map<EntityPersister, List<EntityGuard>> byEntity,
             Cache<String, List<KeyWrites>> byStatement) {}
 
     private final SessionFactoryImplementor factory;
     private final Supplier<LearningGuards> guardsBean;
+    private final FindingsIndex findings;
     private volatile @Nullable LearningGuards guards;
-    private volatile Known known = nothingKnown(List.of());
+    private volatile Known known = nothingKnown(List.of(), 0);
 
-    FactoryGuards(SessionFactoryImplementor factory, Supplier<LearningGuards> guardsBean) {
+    FactoryGuards(SessionFactoryImplementor factory, Supplier<LearningGuards> guardsBean, FindingsIndex findings) {
+        this.findings = findings;
         this.factory = factory;
         this.guardsBean = guardsBean;
     }
@@ -45,17 +50,24 @@ final class FactoryGuards {
         List<EntityGuard> found = current.byEntity().get(entity);
         if (found == null) {
             found = current.guards().stream()
-                    .filter(it -> it.keys().mayBeWrittenBy(factory)
-                            && it.keys().table().isWrittenBy(entity))
-                    .map(it -> new EntityGuard(
-                            it.guard(), new RowKey(entity, it.keys().table())))
+                    .filter(it -> it.keys().mayBeWrittenBy(factory))
+                    .flatMap(it -> tablesOf(entity, it.keys().table())
+                            .map(table -> new EntityGuard(it.guard(), new RowKey(entity, table))))
                     .toList();
             current.byEntity().put(entity, found);
         }
         return found;
     }
 
+    private static Stream<KeyTable> tablesOf(EntityPersister entity, KeyTable table) {
+        return Stream.concat(
+                Stream.of(table).filter(it -> it.isWrittenBy(entity)), Stream.ofNullable(table.feedersOf(entity)));
+    }
+
     List<KeyWrites> of(String sql) {
+        if (SqlWrites.isPlainSelect(sql) && !findings.callsWriter(sql)) {
+            return List.of();
+        }
         Known current = current();
         if (current.guards().isEmpty()) {
             return List.of();
@@ -64,7 +76,7 @@ final class FactoryGuards {
             SqlWrites statement = SqlWrites.of(text);
             return current.guards().stream()
                     .filter(it -> it.keys().mayBeWrittenBy(factory)
-                            && it.keys().table().mayGetKeysFrom(statement))
+                            && it.keys().table().mayGetKeysFrom(text, statement))
                     .map(Learning::guard)
                     .toList();
         }));
@@ -79,16 +91,18 @@ final class FactoryGuards {
         }
         List<Learning<JpaKeys>> learning = registry.watchedBy(JpaKeys.class);
         Known current = known;
-        if (current.guards() != learning) {
-            current = nothingKnown(learning);
+        int version = findings.version();
+        if (current.guards() != learning || current.findingsVersion() != version) {
+            current = nothingKnown(learning, version);
             known = current;
         }
         return current;
     }
 
-    private static Known nothingKnown(List<Learning<JpaKeys>> guards) {
+    private static Known nothingKnown(List<Learning<JpaKeys>> guards, int findingsVersion) {
         return new Known(
                 guards,
+                findingsVersion,
                 new ConcurrentHashMap<>(),
                 Caffeine.newBuilder()
                         .executor(Runnable::run)

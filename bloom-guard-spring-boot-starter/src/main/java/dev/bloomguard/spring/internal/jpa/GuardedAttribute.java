@@ -1,9 +1,16 @@
 package dev.bloomguard.spring.internal.jpa;
 
-import dev.bloomguard.KeySource;
 import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.catalog.Findings;
+import dev.bloomguard.spring.internal.catalog.LearnedKeys;
+import dev.bloomguard.spring.internal.catalog.TableColumn;
+import dev.bloomguard.spring.internal.catalog.TableColumn.Filled;
+import dev.bloomguard.spring.internal.catalog.TableSource;
 import dev.bloomguard.spring.internal.jdbc.FormatChoice;
 import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
+import dev.bloomguard.spring.internal.sql.QueriedTables;
+import dev.bloomguard.spring.internal.sql.TableName;
+import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
 import javax.sql.DataSource;
@@ -18,14 +25,13 @@ final class GuardedAttribute implements MappedKeys, JpaKeys {
     private final PersistenceUnit unit;
     private final EntityKey key;
     private final KeyTable table;
-    private final boolean learnsWrites;
     private final Predicate<SharedSessionContractImplementor> mayHoldKeys = this::mayHoldKeys;
     private boolean ignoresCase;
     private boolean isSource;
     private boolean built;
 
     /** @param learnsWrites false if the guard asks the database about every absent key */
-    GuardedAttribute(String guardName, PersistenceUnit unit, EntityKey key, boolean learnsWrites) {
+    GuardedAttribute(String guardName, PersistenceUnit unit, EntityKey key, boolean learnsWrites, Findings findings) {
         String obstacle = learnsWrites ? key.whyNotLearnable() : null;
         if (obstacle != null) {
             throw NotInferableException.forWrites(obstacle, guardName);
@@ -33,8 +39,7 @@ final class GuardedAttribute implements MappedKeys, JpaKeys {
         this.guardName = guardName;
         this.unit = unit;
         this.key = key;
-        this.table = key.keyTable();
-        this.learnsWrites = learnsWrites;
+        this.table = key.keyTable(findings);
     }
 
     EntityKey key() {
@@ -64,7 +69,7 @@ final class GuardedAttribute implements MappedKeys, JpaKeys {
     }
 
     @Override
-    public synchronized KeySource source(FormatChoice format, @Nullable DataSource named) {
+    public synchronized TableSource source(FormatChoice format, @Nullable DataSource named) {
         DataSource database = named != null ? named : scannableDataSource();
         isSource = true;
         // Only the column's own format knows that 16 bytes are a UUID, for instance.
@@ -73,10 +78,53 @@ final class GuardedAttribute implements MappedKeys, JpaKeys {
         if (named != null) {
             columns = columns.onNamedDataSource();
         }
-        return new EntitySource(
-                key,
-                ignoresCase ? columns.ignoringCase() : columns,
-                learnsWrites ? new CatalogCheck(guardName, key, table) : null);
+        return new TableSource(ignoresCase ? columns.ignoringCase() : columns).storing(key::stored);
+    }
+
+    @Override
+    public LearnedKeys learned() {
+        return this;
+    }
+
+    @Override
+    public String describe() {
+        return "every " + key + " from Hibernate";
+    }
+
+    @Override
+    public List<TableName> mappedTables() {
+        return key.tables().stream().map(QueriedTables::named).toList();
+    }
+
+    @Override
+    public boolean dependOn(String column) {
+        return table.columns().contains(column);
+    }
+
+    @Override
+    public @Nullable String whyMissed(TableColumn column) {
+        MappedColumn mapped = mapped(column.plainName());
+        if (mapped.holder() == null) {
+            return null;
+        }
+        if (column.filled() == Filled.AUTO_INCREMENT && !mapped.isGenerated()) {
+            return "the database numbers " + mapped.name() + ", which lacks @Generated";
+        }
+        return column.filled() == Filled.ALWAYS && !mapped.isGeneratedOnUpdate()
+                ? "the database computes " + mapped.name() + " in updates too, and Hibernate reads it back only with"
+                        + " @Generated(event = {INSERT, UPDATE})"
+                : null;
+    }
+
+    @Override
+    public boolean isReadBack(String column, boolean afterUpdate) {
+        return afterUpdate
+                ? mapped(column).isGeneratedOnUpdate()
+                : mapped(column).isGenerated();
+    }
+
+    private MappedColumn mapped(String column) {
+        return key.mappedColumns().get(table.columns().indexOf(column));
     }
 
     @Override

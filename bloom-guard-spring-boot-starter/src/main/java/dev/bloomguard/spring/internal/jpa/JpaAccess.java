@@ -8,6 +8,7 @@ import dev.bloomguard.spring.internal.access.MappedKeys;
 import dev.bloomguard.spring.internal.access.WatchedKeys;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.annotated.GuardedMethods;
+import dev.bloomguard.spring.internal.catalog.FindingsIndex;
 import jakarta.persistence.Entity;
 import java.util.List;
 import java.util.Map;
@@ -35,10 +36,13 @@ public final class JpaAccess implements DataAccess {
 
     private final ListableBeanFactory beans;
     private final GuardSharing sharing;
+    private final FindingsIndex findings;
     private final GuardedMethods guardedMethods;
     private final Map<String, GuardedAttribute> sources = new ConcurrentHashMap<>();
 
-    public JpaAccess(ListableBeanFactory beans, GuardedMethods guardedMethods, GuardSharing sharing) {
+    public JpaAccess(
+            ListableBeanFactory beans, GuardedMethods guardedMethods, GuardSharing sharing, WriteListeners listeners) {
+        this.findings = listeners.findings();
         this.beans = beans;
         this.sharing = sharing;
         this.guardedMethods = guardedMethods;
@@ -108,7 +112,7 @@ public final class JpaAccess implements DataAccess {
 
     @Override
     public WatchedKeys watch(String guardName, String query, DataSource database) {
-        QueryKeys keys = new QueryKeys(query);
+        QueryKeys keys = new QueryKeys(query, findings.newFindings(), PersistenceUnit.existsIn(beans));
         if (isNamedBy(guardName, JpaAccess::remembersMisses)) {
             keys.table().countEveryUpdate();
         }
@@ -124,7 +128,8 @@ public final class JpaAccess implements DataAccess {
     private GuardedAttribute source(String name, Mapped mapped, String attribute) {
         EntityKey key = new EntityKey(mapped.entity(), attribute);
         if (!sources.containsKey(name)) {
-            GuardedAttribute source = new GuardedAttribute(name, mapped.unit(), key, sharing.learnsWrites(name));
+            GuardedAttribute source =
+                    new GuardedAttribute(name, mapped.unit(), key, sharing.learnsWrites(name), findings.newFindings());
             if (isNamedBy(name, JpaAccess::ignoresCase)) {
                 source.ignoreCase();
             }

@@ -39,6 +39,13 @@ record PersistenceUnit(SessionFactoryImplementor hibernate) {
                 .toList();
     }
 
+    /** Whether the application has a factory. None is created. */
+    static boolean existsIn(ListableBeanFactory beans) {
+        return BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, EntityManagerFactory.class, true, false)
+                        .length
+                > 0;
+    }
+
     static List<EntityPersister> entitiesOf(SessionFactoryImplementor factory) {
         List<EntityPersister> entities = new ArrayList<>();
         factory.getMappingMetamodel().forEachEntityDescriptor(entities::add);

@@ -1,10 +1,15 @@
 package dev.bloomguard.spring.internal.jpa;
 
+import dev.bloomguard.spring.internal.catalog.Findings;
+import dev.bloomguard.spring.internal.catalog.LearnedKeys;
+import dev.bloomguard.spring.internal.catalog.TableColumn;
+import dev.bloomguard.spring.internal.catalog.TableColumn.Filled;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The keys of a guard that has a query of its own. Every factory is taken to write its table, since two data sources may
@@ -13,11 +18,36 @@ import org.hibernate.engine.spi.SharedSessionContractImplementor;
 final class QueryKeys implements JpaKeys {
 
     private final KeyTable table;
+    private final boolean inUse;
     private final Map<SessionFactoryImplementor, Boolean> mapsTheTable = new ConcurrentHashMap<>();
     private final Predicate<SharedSessionContractImplementor> mayHoldKeys = this::mayHoldKeys;
 
-    QueryKeys(String query) {
-        this.table = KeyTable.readBy(query);
+    /** @param inUse whether the application has an entity manager factory */
+    QueryKeys(String query, Findings findings, boolean inUse) {
+        this.table = KeyTable.readBy(query, findings);
+        this.inUse = inUse;
+    }
+
+    @Override
+    public @Nullable LearnedKeys learned() {
+        return inUse ? this : null;
+    }
+
+    @Override
+    public String describe() {
+        return "every key from Hibernate";
+    }
+
+    @Override
+    public boolean dependOn(String column) {
+        return table.isRelevant(column);
+    }
+
+    @Override
+    public @Nullable String whyMissed(TableColumn column) {
+        return column.filled() == Filled.ALWAYS
+                ? "the database computes " + column.plainName() + " in updates too"
+                : null;
     }
 
     @Override
@@ -37,8 +67,10 @@ final class QueryKeys implements JpaKeys {
 
     private boolean mayHoldKeys(SharedSessionContractImplementor session) {
         return ThreadSessions.mayHoldUnflushedKeys(session)
-                && mapsTheTable.computeIfAbsent(
-                        session.getFactory(),
-                        factory -> PersistenceUnit.entitiesOf(factory).stream().anyMatch(table::isWrittenBy));
+                && (table.findings().haveFeeders()
+                        || mapsTheTable.computeIfAbsent(
+                                session.getFactory(),
+                                factory -> PersistenceUnit.entitiesOf(factory).stream()
+                                        .anyMatch(table::isWrittenBy)));
     }
 }

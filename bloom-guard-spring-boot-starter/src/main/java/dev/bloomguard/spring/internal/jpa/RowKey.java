@@ -131,7 +131,10 @@ final class RowKey {
 
     /** A value that Hibernate reads back only after an insert may be a default, or may follow the other columns. */
     private boolean mayBeComputed(MappedColumn mapped) {
-        return mapped.isGenerated() && !mapped.isUpdatable() && !mapped.isGeneratedOnUpdate() && !table.isChecked();
+        return mapped.isGenerated()
+                && !mapped.isUpdatable()
+                && !mapped.isGeneratedOnUpdate()
+                && !table.findings().areKnown();
     }
 
     /**
@@ -160,12 +163,12 @@ final class RowKey {
                 return relevant.size() == 1 ? List.of() : null;
             }
             Object value = part.type().written(part.value().apply(held));
+            if (!mapped.isGenerated() && table.mayAlter(i, value)) {
+                return null;
+            }
             if (value == null) {
                 // No lookup with a null is rejected, so a stored null needs no key.
                 return part.position() < 0 || row.leavesNullsToDefaults() ? null : List.of();
-            }
-            if (value instanceof String text && table.cutsOff(i, text)) {
-                return null;
             }
             forms.add(KeyColumn.formsOf(value, MAX_FORMS + 1));
         }

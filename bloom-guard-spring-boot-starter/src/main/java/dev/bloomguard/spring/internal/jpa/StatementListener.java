@@ -1,7 +1,6 @@
 package dev.bloomguard.spring.internal.jpa;
 
 import dev.bloomguard.internal.KeyWrites;
-import dev.bloomguard.spring.internal.sql.SqlWrites;
 import dev.bloomguard.spring.internal.tx.Announcements;
 import java.util.List;
 import java.util.Map;
@@ -46,7 +45,7 @@ final class StatementListener implements Consumer<String> {
 
     @Override
     public void accept(String sql) {
-        if (isRowStatement(sql) || SqlWrites.isPlainSelect(sql)) {
+        if (isRowStatement(sql)) {
             return;
         }
         List<KeyWrites> written = sql.startsWith(NEXT_VALUE) ? List.of() : guards.of(sql);

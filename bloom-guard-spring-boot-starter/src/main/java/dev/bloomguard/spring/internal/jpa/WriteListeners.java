@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.jpa;
 
 import dev.bloomguard.spring.internal.access.LearningGuards;
+import dev.bloomguard.spring.internal.catalog.FindingsIndex;
 import jakarta.persistence.EntityManagerFactory;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,6 +18,7 @@ public final class WriteListeners implements BeanPostProcessor, SmartInitializin
     private final ConfigurableListableBeanFactory beans;
     private final Supplier<LearningGuards> guards;
     private final TransactionKeys transactions;
+    private final FindingsIndex findings = new FindingsIndex();
     private final Map<SessionFactoryImplementor, RowListener> listeners = new ConcurrentHashMap<>();
 
     /** @param guards asked for only at the first write, since a post-processor is created before ordinary beans */
@@ -25,6 +27,10 @@ public final class WriteListeners implements BeanPostProcessor, SmartInitializin
         this.beans = beans;
         this.guards = guards;
         this.transactions = transactions;
+    }
+
+    FindingsIndex findings() {
+        return findings;
     }
 
     @Override
@@ -53,7 +59,7 @@ public final class WriteListeners implements BeanPostProcessor, SmartInitializin
     }
 
     private RowListener register(SessionFactoryImplementor factory) {
-        FactoryGuards learning = new FactoryGuards(factory, guards);
+        FactoryGuards learning = new FactoryGuards(factory, guards, findings);
         if (factory.getSessionFactoryOptions().getStatementInspector() instanceof StatementTap tap) {
             tap.add(new StatementListener(factory, tap, learning, transactions));
         }

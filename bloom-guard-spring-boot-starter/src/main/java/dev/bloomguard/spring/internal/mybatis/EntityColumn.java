@@ -2,11 +2,14 @@ package dev.bloomguard.spring.internal.mybatis;
 
 import com.baomidou.mybatisplus.core.metadata.TableFieldInfo;
 import com.baomidou.mybatisplus.core.metadata.TableInfo;
-import dev.bloomguard.KeySource;
 import dev.bloomguard.spring.internal.access.MappedKeys;
+import dev.bloomguard.spring.internal.catalog.Findings;
+import dev.bloomguard.spring.internal.catalog.TableSource;
 import dev.bloomguard.spring.internal.jdbc.FormatChoice;
 import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
 import dev.bloomguard.spring.internal.sql.QueriedColumns;
+import dev.bloomguard.spring.internal.sql.QueriedTables;
+import dev.bloomguard.spring.internal.sql.TableName;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.LocalDate;
@@ -44,8 +47,14 @@ final class EntityColumn extends TableKeys implements MappedKeys {
     private final String query;
     private final Placement placement;
 
-    private EntityColumn(String guardName, String description, String query, QueriedColumns read, Placement placement) {
-        super(read);
+    private EntityColumn(
+            String guardName,
+            String description,
+            String query,
+            QueriedColumns read,
+            Placement placement,
+            Findings findings) {
+        super(read, findings, true);
         this.guardName = guardName;
         this.description = description;
         this.query = query;
@@ -61,7 +70,8 @@ final class EntityColumn extends TableKeys implements MappedKeys {
     }
 
     /** @param homes the configurations that map the entity */
-    static EntityColumn of(String guardName, TableInfo table, String property, List<Configuration> homes) {
+    static EntityColumn of(
+            String guardName, TableInfo table, String property, List<Configuration> homes, Findings findings) {
         String description = table.getEntityType().getSimpleName() + "." + property;
         boolean isId = table.havePK() && table.getKeyProperty().equals(property);
         TableFieldInfo field = isId ? null : fieldOf(table, property);
@@ -84,7 +94,7 @@ final class EntityColumn extends TableKeys implements MappedKeys {
                     + ". Name a guard, as in @BloomGuarded(value = \"users\", key = ...), give it a query, and let key"
                     + " compute what the column holds.");
         }
-        return new EntityColumn(guardName, description, query, read, new Placement(homes));
+        return new EntityColumn(guardName, description, query, read, new Placement(homes), findings);
     }
 
     private static TableFieldInfo fieldOf(TableInfo table, String property) {
@@ -106,8 +116,18 @@ final class EntityColumn extends TableKeys implements MappedKeys {
 
     /** With dynamic names, the rows lie in tables such as {@code orders_2026}. */
     @Override
-    boolean areIn(String table) {
+    public boolean areIn(String table) {
         return super.areIn(table) || (table.contains(queried().table()) && placement.hasDynamicTableNames());
+    }
+
+    @Override
+    public String describe() {
+        return "every " + description + " from MyBatis";
+    }
+
+    @Override
+    public List<TableName> mappedTables() {
+        return QueriedTables.in(query, false);
     }
 
     @Override
@@ -121,15 +141,17 @@ final class EntityColumn extends TableKeys implements MappedKeys {
     }
 
     @Override
-    public KeySource source(FormatChoice format, @Nullable DataSource named) {
+    public TableSource source(FormatChoice format, @Nullable DataSource named) {
         String obstacle = whyNotScannable(named != null);
         DataSource database = named != null ? named : placement.dataSource();
         if (obstacle != null || database == null) {
             throw new IllegalStateException(obstacle);
         }
         var column = new JdbcKeySource(guardName, database, query, format);
-        return new ColumnSource(
-                named != null ? column.onNamedDataSource() : column, () -> whyNotScannable(named != null));
+        // A lookup by id takes any argument, and MyBatis-Plus may bind an enum by one of its fields. So an enum passes.
+        return new TableSource(named != null ? column.onNamedDataSource() : column)
+                .storing(key -> key instanceof Enum ? null : key)
+                .unless(() -> whyNotScannable(named != null));
     }
 
     private @Nullable String whyNotScannable(boolean dataSourceIsNamed) {

@@ -1,7 +1,8 @@
 package dev.bloomguard.spring.internal.mybatis;
 
 import dev.bloomguard.spring.internal.access.LearningGuards.Learning;
-import dev.bloomguard.spring.internal.mybatis.TableColumn.Filled;
+import dev.bloomguard.spring.internal.catalog.TableColumn;
+import dev.bloomguard.spring.internal.catalog.TableColumn.Filled;
 import dev.bloomguard.spring.internal.sql.QueriedColumns;
 import dev.bloomguard.spring.internal.sql.TableWrite;
 import dev.bloomguard.spring.internal.sql.Value;
@@ -115,7 +116,7 @@ record KeyPlan(
         return new KeyPlan(target, columns, inserted, selected, changed, doubt, insert.maySkipRows());
     }
 
-    /** The catalogue does not say from which columns a generated one is computed, so any update may change it. */
+    /** The catalog does not say from which columns a generated one is computed, so any update may change it. */
     private static boolean recomputes(QueriedColumns queried, Map<String, TableColumn> table) {
         return table.entrySet().stream()
                 .anyMatch(column -> column.getValue().filled() == Filled.ALWAYS && queried.dependsOn(column.getKey()));
@@ -141,7 +142,7 @@ record KeyPlan(
         boolean oldValuesCount = mayBringIn || queried.columns().size() > 1;
         List<Value> key = new ArrayList<>();
         for (String name : queried.columns()) {
-            Value old = oldValuesCount ? before.apply(name) : new Value.Literal(null);
+            Value old = oldValuesCount ? before.apply(name) : new Value.OneOf(List.of());
             Value assigned = update.assigned().getOrDefault(name, Unstated.UNCHANGED);
             key.add(replaced(assigned, value -> value == Unstated.UNCHANGED ? old : resolve.apply(value)));
         }
@@ -175,7 +176,7 @@ record KeyPlan(
             for (int i = 0; i < key.size(); i++) {
                 Value part = key.get(i);
                 boolean given = part instanceof Value.Parameter || part instanceof Value.Literal;
-                if (!given || columns.get(i).mayReplace(null, server)) {
+                if (!given || columns.get(i).mayReplace(null, server.isMysql())) {
                     return true;
                 }
             }

@@ -55,7 +55,10 @@ public final class MybatisAccess implements DataAccess {
     @Override
     public WatchedKeys watch(String guardName, String query, DataSource database) {
         QueriedColumns queried = QueriedColumns.of(query);
-        return new TableKeys(queried != null ? queried : QueriedColumns.ofSeveralTables(query));
+        return new TableKeys(
+                queried != null ? queried : QueriedColumns.ofSeveralTables(query),
+                factories.newFindings(),
+                factories.exist());
     }
 
     @Override

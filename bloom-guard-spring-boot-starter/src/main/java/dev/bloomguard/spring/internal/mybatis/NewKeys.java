@@ -1,8 +1,9 @@
 package dev.bloomguard.spring.internal.mybatis;
 
 import dev.bloomguard.internal.Write;
+import dev.bloomguard.spring.internal.catalog.TableColumn;
+import dev.bloomguard.spring.internal.catalog.TableColumn.Filled;
 import dev.bloomguard.spring.internal.jdbc.Combinations;
-import dev.bloomguard.spring.internal.mybatis.TableColumn.Filled;
 import dev.bloomguard.spring.internal.sql.Value;
 import dev.bloomguard.spring.internal.tx.Announcements;
 import java.util.ArrayList;
@@ -92,11 +93,12 @@ final class NewKeys {
         } else {
             return List.of(value == Value.Unstated.DEFAULT ? generated : Missing.UNKNOWN);
         }
-        List<Object> stored = given == null ? List.of() : column.stored(given);
+        boolean replaced = isNewRow && column.mayReplace(given, server.isMysql());
+        List<Object> stored = replaced && given == null ? List.of() : column.stored(given);
         if (stored == null) {
             return List.of(Missing.UNKNOWN);
         }
-        if (isNewRow && column.mayReplace(given, server)) {
+        if (replaced) {
             // Under the mode NO_AUTO_VALUE_ON_ZERO a zero is kept.
             return stored.isEmpty() ? List.of(generated) : List.of(stored.get(0), generated);
         }

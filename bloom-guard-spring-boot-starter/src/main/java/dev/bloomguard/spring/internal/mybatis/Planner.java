@@ -4,6 +4,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.bloomguard.spring.internal.access.LearningGuards;
 import dev.bloomguard.spring.internal.access.LearningGuards.Learning;
+import dev.bloomguard.spring.internal.catalog.FindingsIndex;
 import dev.bloomguard.spring.internal.sql.SqlWrites;
 import dev.bloomguard.spring.internal.sql.TableWrite;
 import java.sql.Connection;
@@ -27,11 +28,13 @@ final class Planner {
             .weigher((Text text, SqlWrites writes) -> text.sql().length())
             .build();
 
-    private final Catalogue catalogue = new Catalogue();
+    private final ColumnCache columns = new ColumnCache();
+    private final FindingsIndex findings;
     private final Supplier<LearningGuards> guardsBean;
     private volatile @Nullable LearningGuards guards;
 
-    Planner(Supplier<LearningGuards> guardsBean) {
+    Planner(Supplier<LearningGuards> guardsBean, FindingsIndex findings) {
+        this.findings = findings;
         this.guardsBean = guardsBean;
     }
 
@@ -44,18 +47,19 @@ final class Planner {
     @Nullable
     StatementPlan plan(WatchedSession session, Object[] arguments, boolean mayAskForKeys) throws SQLException {
         String sql = (String) arguments[0];
-        if (SqlWrites.isPlainSelect(sql)) {
+        boolean callsWriter = findings.callsWriter(sql);
+        if (!callsWriter && SqlWrites.isPlainSelect(sql)) {
             return null;
         }
         Server server = session.server();
         SqlWrites read = Objects.requireNonNull(
                 readings.get(new Text(sql, server.isMysql()), text -> SqlWrites.of(sql, text.mysql())));
-        if (read.writes().isEmpty() && !read.callsProcedure()) {
+        if (read.writes().isEmpty() && !read.callsProcedure() && !callsWriter) {
             return null;
         }
         List<KeyPlan> plans = new ArrayList<>();
         for (Learning<TableKeys> target : learningGuards()) {
-            plans.addAll(plansFor(target, read, session.connection(), server));
+            plans.addAll(plansFor(target, sql, read, session.connection(), server));
         }
         if (plans.isEmpty()) {
             return null;
@@ -63,20 +67,24 @@ final class Planner {
         return mayAskForKeys
                         && read.standsAlone()
                         && !read.callsProcedure()
+                        && !read.writes().isEmpty()
                         && read.writes().get(0) instanceof TableWrite.Insert insert
                 ? StatementPlan.of(plans, insert.returnsRows(), server, arguments)
                 : StatementPlan.withoutGeneratedKeys(plans, arguments);
     }
 
-    private List<KeyPlan> plansFor(Learning<TableKeys> target, SqlWrites read, Connection connection, Server server)
+    private List<KeyPlan> plansFor(
+            Learning<TableKeys> target, String sql, SqlWrites read, Connection connection, Server server)
             throws SQLException {
         List<KeyPlan> plans = new ArrayList<>();
-        if (read.callsProcedure() && !connection.isReadOnly()) {
+        boolean indirect =
+                read.callsProcedure() || target.keys().findings().mayBeFedBy(sql, read, target.keys()::areIn);
+        if (indirect && !connection.isReadOnly()) {
             plans.add(KeyPlan.unsure(target, KeyPlan.Doubt.UNLESS_ANNOUNCED));
         }
         read.writes().stream()
                 .filter(write -> target.keys().areIn(write.table().plain()))
-                .map(write -> KeyPlan.of(target, write, catalogue.columnsOf(write.table(), connection, server)))
+                .map(write -> KeyPlan.of(target, write, columns.columnsOf(write.table(), connection, server)))
                 .filter(Objects::nonNull)
                 .forEach(plans::add);
         return plans;

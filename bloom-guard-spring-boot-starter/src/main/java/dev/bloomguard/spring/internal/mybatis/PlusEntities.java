@@ -129,7 +129,7 @@ final class PlusEntities {
     private EntityColumn column(String guardName, TableInfo table, String property, List<Configuration> homes) {
         return columns.computeIfAbsent(
                 guardName + " " + table.getEntityType().getName() + " " + property,
-                key -> EntityColumn.of(guardName, table, property, homes));
+                key -> EntityColumn.of(guardName, table, property, homes, factories.newFindings()));
     }
 
     Set<String> names() {

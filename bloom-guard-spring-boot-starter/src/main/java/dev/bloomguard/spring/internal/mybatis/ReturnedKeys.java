@@ -2,6 +2,7 @@ package dev.bloomguard.spring.internal.mybatis;
 
 import dev.bloomguard.internal.KeyWrites;
 import dev.bloomguard.internal.Write;
+import dev.bloomguard.spring.internal.catalog.TableColumn;
 import dev.bloomguard.spring.internal.mybatis.NewKeys.Missing;
 import java.sql.Connection;
 import java.sql.ResultSet;

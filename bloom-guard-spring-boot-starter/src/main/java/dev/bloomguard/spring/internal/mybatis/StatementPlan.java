@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.internal.mybatis;
 
+import dev.bloomguard.spring.internal.catalog.TableColumn;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,9 +1,12 @@
 package dev.bloomguard.spring.internal.mybatis;
 
 import dev.bloomguard.spring.internal.access.LearningGuards;
+import dev.bloomguard.spring.internal.catalog.Findings;
+import dev.bloomguard.spring.internal.catalog.FindingsIndex;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.apache.ibatis.mapping.Environment;
 import org.apache.ibatis.session.Configuration;
 import org.apache.ibatis.session.SqlSession;
@@ -18,13 +21,14 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 public final class WatchedFactories implements BeanPostProcessor, SmartInitializingSingleton {
 
     private final ConfigurableListableBeanFactory beans;
+    private final FindingsIndex findings = new FindingsIndex();
     private final Planner planner;
     private final Set<Configuration> watched = ConcurrentHashMap.newKeySet();
 
     /** The guards are asked for only at the first write, since a post-processor is created before ordinary beans. */
     public WatchedFactories(ConfigurableListableBeanFactory beans, Supplier<LearningGuards> guards) {
         this.beans = beans;
-        this.planner = new Planner(guards);
+        this.planner = new Planner(guards, findings);
     }
 
     @Override
@@ -66,6 +70,17 @@ public final class WatchedFactories implements BeanPostProcessor, SmartInitializ
                     environment.getDataSource()));
             configuration.addInterceptor(new UpdateInterceptor());
         }
+    }
+
+    /** Whether the application has a factory or a template, though it may not have been created yet. */
+    boolean exist() {
+        return Stream.of(SqlSessionFactory.class, SqlSession.class)
+                .anyMatch(type ->
+                        BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type, true, false).length > 0);
+    }
+
+    Findings newFindings() {
+        return findings.newFindings();
     }
 
     /** The configurations of the factories that exist by now. */

@@ -5,6 +5,7 @@ import dev.bloomguard.internal.KeyWrites;
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.spring.internal.access.LearningGuards;
 import dev.bloomguard.spring.internal.access.WatchedKeys;
+import dev.bloomguard.spring.internal.catalog.FindingsIndex;
 import dev.bloomguard.spring.internal.sql.QueriedColumns;
 import dev.bloomguard.testservers.Database;
 import java.util.ArrayList;
@@ -128,7 +129,7 @@ final class WatchedTable implements LearningGuards, AutoCloseable {
 
         private RecordingGuard(String query) {
             this.query = query;
-            this.keys = new TableKeys(QueriedColumns.of(query));
+            this.keys = new TableKeys(QueriedColumns.of(query), new FindingsIndex().newFindings(), true);
             this.before = committed();
         }
 

@@ -1,29 +1,37 @@
-package dev.bloomguard.spring.internal.mybatis;
+package dev.bloomguard.spring.internal.catalog;
 
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.LocalDate;
 import java.util.List;
+import java.util.Locale;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the catalogue says of a column.
+ * What the catalog says of a column.
  *
  * @param name as the database spells it
  * @param position its index in a row that lists every column, or -1 if that is unknown
  * @param size the greatest length of a text, or the digits that a number keeps after the point
+ * @param limits null for a server that refuses a value which does not fit
  */
-record TableColumn(String name, int position, Holds holds, int size, Filled filled) {
+public record TableColumn(
+        String name,
+        int position,
+        Holds holds,
+        int size,
+        Filled filled,
+        @Nullable MysqlLimits limits) {
 
-    enum Holds {
+    public enum Holds {
         TEXT,
         NUMBERS,
         OTHER
     }
 
     /** Where the value comes from when an insert gives none. */
-    enum Filled {
+    public enum Filled {
         /** It stays null, so the row has no key. */
         NEVER,
         AUTO_INCREMENT,
@@ -34,20 +42,45 @@ record TableColumn(String name, int position, Holds holds, int size, Filled fill
         UNKNOWN
     }
 
-    static TableColumn unknown(String name) {
-        return new TableColumn(name, -1, Holds.OTHER, 0, Filled.UNKNOWN);
+    public static TableColumn unknown(String name) {
+        return new TableColumn(name, -1, Holds.OTHER, 0, Filled.UNKNOWN, null);
+    }
+
+    TableColumn with(MysqlLimits limits) {
+        return new TableColumn(name, position, holds, size, filled, limits);
+    }
+
+    public String plainName() {
+        return name.toLowerCase(Locale.ROOT);
+    }
+
+    /** Whether the server may store another value than this one, because the column cannot hold it. */
+    public boolean mayAlter(@Nullable Object value) {
+        boolean tooLong = value != null
+                && holds == Holds.TEXT
+                && isTooLong(value.toString().stripTrailing());
+        return tooLong || (limits != null && !limits.allow(value));
+    }
+
+    private boolean isTooLong(String text) {
+        return size > 0 && text.length() > size && text.codePointCount(0, text.length()) > size;
     }
 
     /** MySQL generates a key for an auto-increment column that is given null or zero. */
-    boolean mayReplace(@Nullable Object value, Server server) {
+    public boolean mayReplace(@Nullable Object value, boolean mysql) {
         boolean mayCount = filled == Filled.AUTO_INCREMENT || filled == Filled.UNKNOWN;
         boolean zero = (value instanceof Number number && number.doubleValue() == 0) || "0".equals(value);
-        return mayCount && (value == null || (zero && server.isMysql()));
+        return mayCount && (value == null || (zero && mysql));
     }
 
     /** Returns what the column may hold after it is given the value, or null if that is not certain. */
-    @Nullable
-    List<Object> stored(Object value) {
+    public @Nullable List<Object> stored(@Nullable Object value) {
+        if (limits != null && !limits.allow(value)) {
+            return null;
+        }
+        if (value == null) {
+            return List.of();
+        }
         if (value instanceof String text) {
             return storedText(text);
         }
@@ -80,7 +113,7 @@ record TableColumn(String name, int position, Holds holds, int size, Filled fill
             return null;
         }
         // Most servers refuse a text that is too long, but MySQL may cut it, and any server may cut its spaces.
-        if (holds == Holds.TEXT && size > 0 && text.length() > size && text.codePointCount(0, text.length()) > size) {
+        if (holds == Holds.TEXT && isTooLong(text)) {
             return List.of(text, text.substring(0, text.offsetByCodePoints(0, size)));
         }
         return List.of(text);

@@ -1,0 +1,136 @@
+package dev.bloomguard.spring.internal.catalog;
+
+import dev.bloomguard.internal.source.ConfirmingSource;
+import dev.bloomguard.internal.source.MissingRowsException;
+import dev.bloomguard.internal.source.Presence;
+import dev.bloomguard.internal.source.UnknownComparisonException;
+import dev.bloomguard.key.KeyFormat;
+import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/** Scans and confirms the keys of a query, together with what JPA or MyBatis know about them. */
+public final class TableSource implements ConfirmingSource {
+
+    private final JdbcKeySource rows;
+    private final @Nullable UnaryOperator<@Nullable Object> stored;
+    private final Supplier<@Nullable String> obstacle;
+    private final List<CatalogCheck> checks;
+
+    public TableSource(JdbcKeySource rows) {
+        this(rows, null, () -> null, List.of());
+    }
+
+    private TableSource(
+            JdbcKeySource rows,
+            @Nullable UnaryOperator<@Nullable Object> stored,
+            Supplier<@Nullable String> obstacle,
+            List<CatalogCheck> checks) {
+        this.rows = rows;
+        this.stored = stored;
+        this.obstacle = obstacle;
+        this.checks = checks;
+    }
+
+    /** The same source, whose format first turns a key into what the columns hold, or into null if it cannot tell. */
+    public TableSource storing(UnaryOperator<@Nullable Object> stored) {
+        return new TableSource(rows, stored, obstacle, checks);
+    }
+
+    /** The same source, which asks before each scan and confirmation why the query may not see every key. */
+    public TableSource unless(Supplier<@Nullable String> obstacle) {
+        return new TableSource(rows, stored, obstacle, checks);
+    }
+
+    /** The same source, which checks before each scan that these frameworks can learn every key. */
+    public TableSource learnedBy(String guardName, List<LearnedKeys> frameworks) {
+        return new TableSource(
+                rows,
+                stored,
+                obstacle,
+                frameworks.stream()
+                        .map(keys -> new CatalogCheck(guardName, rows.scanQuery(), keys))
+                        .toList());
+    }
+
+    @Override
+    public KeyFormat keyFormat() {
+        // This comes first, so that a table which does not exist yet is a failed scan, and is tried again as one.
+        KeyFormat format = rows.keyFormat();
+        for (CatalogCheck check : checks) {
+            Optional<String> unseenWriter = rows.withConnection(check::findUnseenWriter);
+            if (unseenWriter.isPresent()) {
+                // The guard answers this as it should here: it never trusts its filter, and confirms keys instead.
+                throw new UnknownComparisonException(unseenWriter.get());
+            }
+        }
+        return stored == null ? format : new Converting(format, stored);
+    }
+
+    private record Converting(KeyFormat format, UnaryOperator<@Nullable Object> stored) implements KeyFormat {
+
+        @Override
+        public long hash(@Nullable Object key) {
+            return format.hash(stored.apply(key));
+        }
+
+        @Override
+        public long hashLong(long key) {
+            return format.hashLong(key);
+        }
+
+        @Override
+        public String id() {
+            return format.id();
+        }
+    }
+
+    @Override
+    public void forEach(Consumer<Object> sink) {
+        refuseObstacle();
+        rows.forEach(sink);
+    }
+
+    @Override
+    public Presence[] lookFor(List<Object> keys) {
+        refuseObstacle();
+        return rows.lookFor(keys);
+    }
+
+    private void refuseObstacle() {
+        String reason = obstacle.get();
+        if (reason != null) {
+            throw new MissingRowsException(reason);
+        }
+    }
+
+    @Override
+    public String scanQuery() {
+        return rows.scanQuery();
+    }
+
+    @Override
+    public OptionalLong count() {
+        return rows.count();
+    }
+
+    @Override
+    public boolean canLookFor(Object key) {
+        return rows.canLookFor(key);
+    }
+
+    @Override
+    public @Nullable String whyItCannotConfirm() {
+        return rows.whyItCannotConfirm();
+    }
+
+    @Override
+    public @Nullable String hint() {
+        return rows.hint();
+    }
+}
