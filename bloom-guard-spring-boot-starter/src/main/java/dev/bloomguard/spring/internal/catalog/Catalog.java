@@ -28,6 +28,9 @@ public final class Catalog {
     private static final Pattern NUMBERS = Pattern.compile("(?i).*(int|serial|decimal|numeric|number).*");
     private static final Pattern NULL = Pattern.compile("(?i)null(::.*)?");
 
+    /** A connection without a current database, such as ShardingSphere's, lists their tables too. One is "users". */
+    private static final Set<String> MYSQL_OWN = Set.of("information_schema", "mysql", "performance_schema", "sys");
+
     private final Connection connection;
     private final DatabaseMetaData database;
     private final boolean mysql;
@@ -91,6 +94,7 @@ public final class Catalog {
                         new HashMap<>());
                 // An underscore in a name matches any character, so other tables may be among the rows.
                 if (name.equalsIgnoreCase(listed.name())
+                        && !(mysql && MYSQL_OWN.contains(listed.database()))
                         && (schema == null || listed.schema() == null || schema.equalsIgnoreCase(listed.schema()))) {
                     Map<String, TableColumn> columns = found.computeIfAbsent(
                                     listed.database() + "." + listed.name(), first -> listed)

@@ -37,8 +37,9 @@ final class ColumnCache {
         Map<String, TableColumn> columns = tables.getIfPresent(table);
         if (columns == null) {
             try {
-                List<Table> found = new Catalog(connection).find(name);
-                columns = found.size() == 1 ? found.get(0).columns() : Map.of();
+                List<Map<String, TableColumn>> found = new Catalog(connection)
+                        .find(name).stream().map(Table::columns).distinct().toList();
+                columns = found.size() == 1 ? found.get(0) : Map.of();
             } catch (SQLException | RuntimeException failure) {
                 LOG.debug("Cannot read the columns of " + name.name() + ": " + failure.getClass());
                 columns = Map.of();
