@@ -9,7 +9,7 @@ import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 import org.springframework.util.ClassUtils;
 
 /** Whether a data source gives the guard's threads the same database that it gives the application's. */
-enum DataSourceKind {
+public enum DataSourceKind {
     /** A pool or a driver, which treats all threads alike. */
     PLAIN,
     /** Spring's router, which exists to choose a database by the calling thread. */
@@ -49,7 +49,7 @@ enum DataSourceKind {
             SPRING + "SingleConnectionDataSource",
             SPRING + "embedded.");
 
-    static DataSourceKind of(DataSource dataSource) {
+    public static DataSourceKind of(DataSource dataSource) {
         String name = dataSource.getClass().getName();
         if (TRANSPARENT.contains(name)) {
             return Spring.targetOf(dataSource) instanceof DataSource target ? of(target) : UNKNOWN;

@@ -1,9 +1,9 @@
 package dev.bloomguard.spring.internal.jpa;
 
+import dev.bloomguard.spring.internal.jdbc.DataSourceKind;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.PersistenceException;
-import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -15,7 +15,6 @@ import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 /** One entity manager factory, as Hibernate implements it. */
 record PersistenceUnit(SessionFactoryImplementor hibernate) {
@@ -72,11 +71,7 @@ record PersistenceUnit(SessionFactoryImplementor hibernate) {
         if (dataSource == null) {
             return "Hibernate has no DataSource";
         }
-        try {
-            return dataSource.isWrapperFor(AbstractRoutingDataSource.class) ? "its DataSource is a routing one" : null;
-        } catch (SQLException notAWrapper) {
-            return null;
-        }
+        return DataSourceKind.of(dataSource) == DataSourceKind.ROUTER ? "its DataSource is a routing one" : null;
     }
 
     boolean hasNamedQuery(String name) {

@@ -2,14 +2,13 @@ package dev.bloomguard.spring.internal.mybatis;
 
 import com.baomidou.mybatisplus.extension.plugins.MybatisPlusInterceptor;
 import com.baomidou.mybatisplus.extension.plugins.inner.DynamicTableNameInnerInterceptor;
-import java.sql.SQLException;
+import dev.bloomguard.spring.internal.jdbc.DataSourceKind;
 import java.util.List;
 import javax.sql.DataSource;
 import org.apache.ibatis.session.Configuration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.jdbc.datasource.DelegatingDataSource;
-import org.springframework.jdbc.datasource.lookup.AbstractRoutingDataSource;
 
 /**
  * Where MyBatis-Plus stores an entity's rows.
@@ -61,10 +60,6 @@ record Placement(List<Configuration> homes) {
         if (dataSource instanceof DelegatingDataSource wrapper && wrapper.getTargetDataSource() != null) {
             return routes(wrapper.getTargetDataSource());
         }
-        try {
-            return dataSource.isWrapperFor(AbstractRoutingDataSource.class);
-        } catch (SQLException | RuntimeException doesNotSay) {
-            return false;
-        }
+        return DataSourceKind.of(dataSource) == DataSourceKind.ROUTER;
     }
 }
