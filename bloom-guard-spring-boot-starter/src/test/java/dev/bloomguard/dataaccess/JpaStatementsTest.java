@@ -11,18 +11,26 @@ import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.Id;
 import jakarta.persistence.ManyToOne;
+import jakarta.persistence.Version;
 import jakarta.persistence.criteria.CriteriaBuilder;
 import jakarta.persistence.criteria.CriteriaUpdate;
+import java.sql.PreparedStatement;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
 import java.util.stream.Stream;
+import org.h2.jdbc.JdbcConnection;
+import org.hibernate.Session;
 import org.hibernate.StatelessSession;
 import org.hibernate.annotations.SQLDelete;
 import org.hibernate.annotations.SQLInsert;
 import org.hibernate.annotations.SQLUpdate;
+import org.hibernate.internal.util.SerializationHelper;
+import org.hibernate.jdbc.Work;
 import org.hibernate.resource.jdbc.spi.StatementInspector;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -113,6 +121,23 @@ class JpaStatementsTest {
         }
     }
 
+    @Entity(name = "Rota")
+    static class Rota {
+        @Id
+        Long id = IDS.incrementAndGet();
+
+        @Version
+        Long version;
+
+        String code = "first";
+        int weeks;
+    }
+
+    interface Rotas extends JpaRepository<Rota, Long> {
+        @BloomGuarded
+        boolean existsByCode(String code);
+    }
+
     interface Badges extends JpaRepository<Badge, Long> {
         @BloomGuarded
         boolean existsByCode(String code);
@@ -175,12 +200,37 @@ class JpaStatementsTest {
                                 .setParameter(5, null)
                                 .setParameter(6, -shift.id)
                                 .executeUpdate()),
+                named("prepared in doWork", work(shift -> connection -> {
+                    try (PreparedStatement statement = connection.prepareStatement(renaming(shift))) {
+                        statement.executeUpdate();
+                    }
+                })),
+                named("batch in doWork", work(shift -> connection -> {
+                    try (Statement statement = connection.createStatement()) {
+                        statement.addBatch(renaming(shift));
+                        statement.executeBatch();
+                    }
+                })),
+                named("the driver's own connection in doWork", work(shift -> connection -> {
+                    try (Statement statement =
+                            connection.unwrap(JdbcConnection.class).createStatement()) {
+                        statement.execute(renaming(shift));
+                    }
+                })),
                 named("criteria update", (entities, shift) -> {
                     CriteriaBuilder criteria = entities.getCriteriaBuilder();
                     CriteriaUpdate<Shift> update = criteria.createCriteriaUpdate(Shift.class);
                     update.where(criteria.equal(update.from(Shift.class).get("id"), shift.id));
                     entities.createQuery(update.set("code", "new " + shift.id)).executeUpdate();
                 }));
+    }
+
+    private static String renaming(Shift shift) {
+        return "update shift set code = concat('new ', id) where id = " + shift.id;
+    }
+
+    private static BiConsumer<EntityManager, Shift> work(Function<Shift, Work> work) {
+        return (entities, shift) -> entities.unwrap(Session.class).doWork(work.apply(shift));
     }
 
     private static BiConsumer<EntityManager, Shift> run(String jpql) {
@@ -245,6 +295,14 @@ class JpaStatementsTest {
             run("delete from Shift s where s.id = ?1").accept(entities, shift);
             assertThat(entities.createNativeQuery("select 'before'").getSingleResult())
                     .isEqualTo("after");
+            Boolean selects = entities.unwrap(Session.class).doReturningWork(connection -> {
+                try (Statement statement = connection.createStatement()) {
+                    statement.execute("update shift set note = 'x' where id = 0");
+                    return statement.execute("select code from shift");
+                }
+            });
+            assertThat(selects).isTrue();
+            entities.unwrap(Session.class).setJdbcBatchSize(10);
             entities.persist(new Shift());
             entities.flush();
             assertThat(rejects("shift-code")).isTrue();
@@ -267,6 +325,57 @@ class JpaStatementsTest {
 
         assertThat(shifts.existsByCode("by hand")).isTrue();
         settle("shift-code");
+    }
+
+    @Test
+    void aSessionWithItsOwnInspectorKeepsItAndIsWatched() {
+        Shift shift = saved();
+        StatementInspector own = sql -> sql.replace("'before'", "'inspected'");
+        try (Session session =
+                app.hibernate().withOptions().statementInspector(own).openSession()) {
+            session.beginTransaction();
+            session.persist(new Shift());
+            session.flush();
+            assertThat(rejects("shift-code")).isTrue();
+            session.createNativeMutationQuery("update shift set code = 'before' where id = " + shift.id)
+                    .executeUpdate();
+            session.getTransaction().commit();
+        }
+
+        assertThat(shifts.existsByCode("inspected")).isTrue();
+    }
+
+    @Test
+    void aSessionCanBeSerializedAndIsWatchedAfterwards() {
+        Shift shift = saved();
+        try (Session original = app.hibernate().withOptions().openSession();
+                Session copy = (Session) SerializationHelper.clone(original)) {
+            copy.beginTransaction();
+            copy.createNativeMutationQuery(renaming(shift)).executeUpdate();
+            copy.getTransaction().commit();
+        }
+
+        assertThat(shifts.existsByCode("new " + shift.id)).isTrue();
+    }
+
+    @Test
+    void aKeyThatIsWrittenBackOverABulkUpdateIsFoundDespiteAVersion() {
+        Rota rota = new Rota();
+        app.persist(rota);
+        try (Session session = app.hibernate().openSession()) {
+            Rota stale = session.find(Rota.class, rota.id);
+            app.inTransaction(entities ->
+                    entities.createQuery("update Rota set code = 'bulk'").executeUpdate());
+            await().atMost(Duration.ofMinutes(1)).until(() -> {
+                settle("rota-code");
+                return !app.guard("rota-code").mightExist("first");
+            });
+            session.beginTransaction();
+            stale.weeks++;
+            session.getTransaction().commit();
+        }
+
+        assertThat(app.bean(Rotas.class).existsByCode("first")).isTrue();
     }
 
     @Test

@@ -82,6 +82,13 @@ final class FactoryGuards {
         }));
     }
 
+    List<KeyWrites> all() {
+        return current().guards().stream()
+                .filter(it -> it.keys().mayBeWrittenBy(factory))
+                .map(Learning::guard)
+                .toList();
+    }
+
     @SuppressWarnings("ReferenceEquality") // The registry returns the same list until a guard is added.
     private Known current() {
         LearningGuards registry = guards;

@@ -82,7 +82,7 @@ public final class HibernateHooks implements Integrator, ServiceContributor {
         public TransactionCoordinator buildTransactionCoordinator(TransactionCoordinatorOwner owner, Options options) {
             TransactionCoordinator coordinator = builder.buildTransactionCoordinator(owner, options);
             coordinator.addObserver(ThreadSessions.observerOf(owner));
-            StatelessTap.connect(owner.getJdbcSessionOwner());
+            SessionTap.connect(owner.getJdbcSessionOwner());
             return coordinator;
         }
 

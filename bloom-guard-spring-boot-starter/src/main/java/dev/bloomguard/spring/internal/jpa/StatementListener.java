@@ -5,14 +5,14 @@ import dev.bloomguard.spring.internal.tx.Announcements;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Puts a guard in doubt before a statement that may store keys which no entity event will report: a JPQL, criteria or
- * native write, a procedure, a collection's write, or an entity's custom SQL.
+ * native write, a procedure, a collection's write, an entity's custom SQL, or the JDBC of a {@code doWork}.
  */
-final class StatementListener implements Consumer<String> {
+final class StatementListener {
 
     /** The package of the classes that write one entity's row, and whose work {@link RowListener} then hears of. */
     private static final String ROW_WRITERS = "org.hibernate.persister.entity.mutation.";
@@ -43,8 +43,7 @@ final class StatementListener implements Consumer<String> {
         this.transactions = transactions;
     }
 
-    @Override
-    public void accept(String sql) {
+    void beforeStatement(String sql) {
         if (isRowStatement(sql)) {
             return;
         }
@@ -61,12 +60,18 @@ final class StatementListener implements Consumer<String> {
                 return;
             }
         }
-        for (KeyWrites guard : written) {
-            if (!Announcements.coversStatement(guard)) {
-                transactions.writeInUnknownTransaction(
-                        factory, writes -> writes.to(guard).addUnknown());
-            }
-        }
+        written.stream().filter(guard -> !Announcements.coversStatement(guard)).forEach(this::doubt);
+    }
+
+    /** As with any JDBC, a {@code @BloomAdd} method names the keys of its own work. Null SQL may write any table. */
+    void beforeWork(@Nullable String sql) {
+        List<KeyWrites> written = sql == null ? guards.all() : guards.of(sql);
+        written.stream().filter(guard -> !Announcements.inProgress(guard)).forEach(this::doubt);
+    }
+
+    private void doubt(KeyWrites guard) {
+        transactions.writeInUnknownTransaction(
+                factory, writes -> writes.to(guard).addUnknown());
     }
 
     @SuppressWarnings("ReferenceEquality") // See rowStatements.

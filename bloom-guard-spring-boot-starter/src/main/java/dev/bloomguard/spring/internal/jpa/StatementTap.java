@@ -2,42 +2,61 @@ package dev.bloomguard.spring.internal.jpa;
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import org.hibernate.resource.jdbc.spi.StatementInspector;
 import org.jspecify.annotations.Nullable;
 
 /** Shows listeners each statement that a factory prepares, after the application's own inspector has had its turn. */
-@SuppressWarnings("serial") // Hibernate serializes a factory by its name, and never with its inspector.
+@SuppressWarnings("serial") // See writeReplace.
 final class StatementTap implements StatementInspector {
 
     private static final Pattern PLACEHOLDER = Pattern.compile("\\{h-\\w+}");
 
     private final @Nullable StatementInspector own;
     private final List<String> customSql;
-    private final List<Consumer<String>> listeners = new CopyOnWriteArrayList<>();
+    private final List<StatementListener> listeners;
 
     StatementTap(@Nullable StatementInspector own, List<String> customSql) {
-        this.own = own;
-        this.customSql = customSql;
+        this(own, customSql, new CopyOnWriteArrayList<>());
     }
 
-    void add(Consumer<String> listener) {
+    private StatementTap(@Nullable StatementInspector own, List<String> customSql, List<StatementListener> listeners) {
+        this.own = own;
+        this.customSql = customSql;
+        this.listeners = listeners;
+    }
+
+    /** The tap for a session that has this inspector in place of the factory's. */
+    StatementTap around(StatementInspector inspector) {
+        return new StatementTap(inspector, customSql, listeners);
+    }
+
+    void add(StatementListener listener) {
         listeners.add(listener);
+    }
+
+    boolean hasListeners() {
+        return !listeners.isEmpty();
     }
 
     /** Listeners get the text as Hibernate made it, since only that can be compared with the mapping's. */
     @Override
     public String inspect(String sql) {
         String changed = own == null ? null : own.inspect(sql);
-        show(sql);
+        for (StatementListener listener : listeners) {
+            listener.beforeStatement(sql);
+        }
         return changed == null ? sql : changed;
     }
 
-    void show(String sql) {
-        for (Consumer<String> listener : listeners) {
-            listener.accept(sql);
-        }
+    /** Shows them the SQL of a {@code doWork}, or null if the work writes in a way that cannot be followed. */
+    void showWork(@Nullable String sql) {
+        listeners.forEach(listener -> listener.beforeWork(sql));
+    }
+
+    /** A session is serialized with its inspector, and gets a new tap when it is read back. */
+    private Object writeReplace() {
+        return own != null ? own : (StatementInspector) sql -> sql;
     }
 
     /** Whether the mapping gave Hibernate this statement in place of one that it would generate. */

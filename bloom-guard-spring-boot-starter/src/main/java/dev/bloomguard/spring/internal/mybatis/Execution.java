@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.mybatis;
 
 import dev.bloomguard.internal.Write;
+import dev.bloomguard.spring.internal.access.Proxies;
 import dev.bloomguard.spring.internal.tx.WriteScope;
 import java.sql.Connection;
 import java.sql.ResultSet;

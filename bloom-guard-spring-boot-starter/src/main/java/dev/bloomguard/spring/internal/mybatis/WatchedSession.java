@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.internal.mybatis;
 
+import dev.bloomguard.spring.internal.access.Proxies;
 import dev.bloomguard.spring.internal.tx.WriteScope;
 import java.lang.reflect.Method;
 import java.sql.Connection;

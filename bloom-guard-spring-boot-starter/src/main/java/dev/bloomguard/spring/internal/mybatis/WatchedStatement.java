@@ -1,5 +1,6 @@
 package dev.bloomguard.spring.internal.mybatis;
 
+import dev.bloomguard.spring.internal.access.Proxies;
 import dev.bloomguard.spring.internal.mybatis.StatementPlan.Reader;
 import java.lang.reflect.Method;
 import java.sql.ResultSet;
