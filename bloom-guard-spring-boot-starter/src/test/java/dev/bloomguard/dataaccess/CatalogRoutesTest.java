@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
+import com.baomidou.mybatisplus.annotation.TableField;
 import com.baomidou.mybatisplus.annotation.TableName;
 import com.baomidou.mybatisplus.core.MybatisConfiguration;
 import com.baomidou.mybatisplus.core.mapper.BaseMapper;
@@ -17,6 +18,7 @@ import jakarta.persistence.Id;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.apache.ibatis.annotations.Select;
@@ -76,6 +78,9 @@ class CatalogRoutesTest {
         public String latin = "a";
         public String needed = "a";
         public String choice = "a";
+
+        @TableField(exist = false)
+        public UUID token = UUID.randomUUID();
     }
 
     interface Members extends BaseMapper<Member> {
@@ -239,6 +244,29 @@ class CatalogRoutesTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource
+    void aKeyThatADeleteBringsIsFound(Framework framework) {
+        Database database = newDatabase(Server.H2);
+        console(database).execute("""
+                create table child (id bigint primary key, parent bigint references spare (id) on delete set null);
+                insert into spare (id) values (1);
+                insert into child values (2, 1);
+                insert into members (id) values (1)""");
+        try (JpaApp app = start(
+                database,
+                framework,
+                "lonely.query=select id from members m where not exists (select 1 from spare s where s.id = m.id)",
+                "orphans.query=select id from child where parent is null",
+                "parents.query=select parent from child")) {
+            run(app, "delete from spare");
+
+            assertFound(app, 1L, "lonely");
+            assertFound(app, 2L, "orphans");
+            assertThat(isTrusted(app, "parents")).isTrue();
+        }
+    }
+
     static Stream<Arguments> lenientServers() {
         return everywhere().filter(it -> it.get()[0] == Server.MYSQL || it.get()[0] == Server.MARIADB);
     }
@@ -250,8 +278,8 @@ class CatalogRoutesTest {
         console(database)
                 .execute("create table narrow (id bigint primary key, small tinyint, positive int unsigned,"
                         + " latin varchar(9) character set latin1 collate latin1_bin, needed varchar(9) not null,"
-                        + " choice varchar(1))");
-        String[] guards = {"small", "positive", "latin", "needed", "choice"};
+                        + " choice varchar(1), token binary(16))");
+        String[] guards = {"small", "positive", "latin", "needed", "choice", "token"};
         try (JpaApp app = start(
                 database,
                 framework,
@@ -391,6 +419,7 @@ class CatalogRoutesTest {
         boolean jpa = framework == Framework.JPA;
         Stream<String> properties = Stream.of(
                 "spring.jpa.hibernate.ddl-auto=none",
+                "spring.jpa.properties.hibernate.type.preferred_uuid_jdbc_type=BINARY",
                 "spring.datasource.hikari.connection-init-sql="
                         + (database.url().matches("jdbc:m.*") ? "set sql_mode = ''" : "select 1"),
                 "bloom-guard.defaults.overlap=1ms");

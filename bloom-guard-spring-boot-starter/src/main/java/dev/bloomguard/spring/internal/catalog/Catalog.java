@@ -165,7 +165,8 @@ public final class Catalog {
     /** A foreign key through which a change of the parent table stores a value in the column. */
     record Cascade(String parent, String column) {}
 
-    List<Cascade> cascadesTo(Table table) throws SQLException {
+    /** @param nullCounts whether storing a null may bring a key */
+    List<Cascade> cascadesTo(Table table, boolean nullCounts) throws SQLException {
         List<Cascade> cascades = new ArrayList<>();
         try (ResultSet row = database.getImportedKeys(table.catalog(), table.schema(), table.name())) {
             while (row.next()) {
@@ -173,9 +174,10 @@ public final class Catalog {
                         row.getString("PKTABLE_NAME"),
                         row.getString("FKCOLUMN_NAME").toLowerCase(Locale.ROOT));
                 int onUpdate = row.getInt("UPDATE_RULE");
+                List<Integer> rules = List.of(onUpdate, row.getInt("DELETE_RULE"));
                 if (onUpdate == DatabaseMetaData.importedKeyCascade
-                        || onUpdate == DatabaseMetaData.importedKeySetDefault
-                        || row.getInt("DELETE_RULE") == DatabaseMetaData.importedKeySetDefault) {
+                        || rules.contains(DatabaseMetaData.importedKeySetDefault)
+                        || (nullCounts && rules.contains(DatabaseMetaData.importedKeySetNull))) {
                     cascades.add(cascade);
                 }
             }

@@ -29,6 +29,7 @@ record CatalogCheck(String guardName, String query, LearnedKeys keys) {
 
     private static final int PING_SECONDS = 5;
     private static final Pattern NOT_A_TABLE = Pattern.compile(".*(view|foreign).*");
+    private static final Pattern IS_NULL = Pattern.compile("(?i)\\bis\\s+null\\b");
 
     /** Returns the cause and the way out, or nothing if the framework's reports can be relied on. */
     Optional<String> findUnseenWriter(Connection connection) throws SQLException {
@@ -52,6 +53,9 @@ record CatalogCheck(String guardName, String query, LearnedKeys keys) {
 
     private @Nullable String findCause(Connection connection) throws SQLException {
         Catalog catalog = new Catalog(connection);
+        if (QueriedTables.asksForMissingRows(query, catalog.isMysql())) {
+            return "its query asks for rows to be missing, so a delete may bring a key";
+        }
         List<TableName> scanned = QueriedTables.in(query, catalog.isMysql()).stream()
                 .filter(name -> keys.mappedTables().isEmpty() || keys.areIn(name.plain()))
                 .toList();
@@ -86,7 +90,7 @@ record CatalogCheck(String guardName, String query, LearnedKeys keys) {
                 return cause;
             }
         }
-        for (Cascade cascade : catalog.cascadesTo(table)) {
+        for (Cascade cascade : catalog.cascadesTo(table, IS_NULL.matcher(query).find())) {
             if (keys.dependOn(cascade.column())) {
                 return "a change of " + cascade.parent() + " cascades to " + cascade.column();
             }

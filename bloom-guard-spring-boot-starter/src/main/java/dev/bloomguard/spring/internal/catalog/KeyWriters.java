@@ -49,7 +49,7 @@ final class KeyWriters {
         repeat(this::addViews);
         writesKeys = finder(INSERT + QUALIFIER + anyOf(tables)
                 + "|" + UPDATE + QUALIFIER + anyOf(tables) + "[^;]*?\\bset\\b(?:(?!\\bwhere\\b)[^;])*?(?<!\\w)"
-                + anyOf(columns) + "\\s*[=,)]"
+                + anyOf(columns) + "(?:[\\w\\s,\"]*\\))?\\s*="
                 + "|(?:" + INSERT + "|" + UPDATE + ")" + QUALIFIER + anyOf(feeders));
         repeat(this::addRoutines);
     }

@@ -12,6 +12,7 @@ import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.UUID;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -81,7 +82,8 @@ public record MysqlLimits(boolean nullable, Predicate<Object> fits) {
             case "year" -> between(BigDecimal.valueOf(1901), BigDecimal.valueOf(2155));
             case "enum", "set" ->
                 value -> value instanceof String member && definition.contains("'" + member.replace("'", "''") + "'");
-            case "binary", "varbinary", "tinyblob", "blob" -> value -> lengthInBytes(value) <= bytes;
+            case "binary", "varbinary", "tinyblob", "blob" ->
+                value -> (value instanceof UUID ? 16 : lengthInBytes(value)) <= bytes;
             // The length of these counts characters, which every server's catalog gives.
             case "char", "varchar", "mediumtext", "longtext" -> textIn(column.getString(5));
             case "tinytext", "text" -> textIn(column.getString(5)).and(value -> lengthInBytes(value) <= bytes);
