@@ -17,7 +17,7 @@ public final class QueriedTables {
 
     private QueriedTables() {}
 
-    /** @param mysql whether the server has MySQL's quotes and comments */
+    /** MySQL and MariaDB have quotes and comments of their own, so the caller says whether the server is one. */
     public static List<TableName> in(String sql, boolean mysql) {
         QueriedTables tables = new QueriedTables();
         Lexer.read(sql, mysql).split(";").forEach(statement -> tables.readLevel(statement, Set.of("dual")));
