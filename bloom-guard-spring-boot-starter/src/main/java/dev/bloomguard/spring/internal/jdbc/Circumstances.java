@@ -16,9 +16,9 @@ import java.util.List;
  *     no such expression
  * @param expected what it gave during the probe
  * @param readsUncommitted whether the pool's isolation level would let a statement miss a row that is being updated
- * @param galera whether the server is a node of {@link Galera}
+ * @param cluster the cluster of primaries that the server is a node of
  */
-record Circumstances(String expression, String expected, boolean readsUncommitted, boolean galera) {
+record Circumstances(String expression, String expected, boolean readsUncommitted, MultiPrimary cluster) {
 
     static final String REPLICA = "replica";
     static final String SUBSCRIBER = "subscriber";
@@ -30,7 +30,7 @@ record Circumstances(String expression, String expected, boolean readsUncommitte
         if (connection.server().sharded()) {
             ShardingSphere.refuseRowSecurity(connection, source);
             ShardingSphere.refuseRewrittenKeys(connection, source);
-            return new Circumstances("", "", false, false);
+            return new Circumstances("", "", false, MultiPrimary.NONE);
         }
         OpenQuery query = new OpenQuery(connection, source.textFor(connection.server()));
         List<Column> columns = source.columns(connection, null);
@@ -42,7 +42,8 @@ record Circumstances(String expression, String expected, boolean readsUncommitte
                     case H2, OTHER -> List.of();
                 };
         if (facts.isEmpty()) {
-            return new Circumstances("", "", connection.isolation() == Connection.TRANSACTION_READ_UNCOMMITTED, false);
+            return new Circumstances(
+                    "", "", connection.isolation() == Connection.TRANSACTION_READ_UNCOMMITTED, MultiPrimary.NONE);
         }
         String all = "concat_ws(',', 'primary', " + String.join(", ", facts) + ")";
         String subscriber = connection.dialect() == Dialect.POSTGRESQL
@@ -54,7 +55,7 @@ record Circumstances(String expression, String expected, boolean readsUncommitte
                 choice(Replicas.condition(connection), REPLICA, choice(subscriber, SUBSCRIBER, all)),
                 expected,
                 expected.contains(READS_UNCOMMITTED),
-                Galera.isNode(connection));
+                MultiPrimary.of(connection));
     }
 
     private static String choice(String condition, String text, String otherwise) {

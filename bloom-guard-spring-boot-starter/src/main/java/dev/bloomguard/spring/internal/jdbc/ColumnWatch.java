@@ -17,6 +17,11 @@ interface ColumnWatch {
     /** Hashes one part of a key in the column's format, or cannot tell. */
     long hash(@Nullable Object part, KeyFormat format);
 
+    /** Whether a scan that begins now gives more keys than the column holds. */
+    default boolean scanAddsKeys() {
+        return false;
+    }
+
     /** Returns null if a scan that begins now has nothing to teach. */
     @Nullable
     Reading beginScan();

@@ -37,6 +37,10 @@ final class ColumnWatches {
         return watch == null ? format : new Watched(format, watch);
     }
 
+    boolean scanAddsKeys() {
+        return byIndex.values().stream().anyMatch(ColumnWatch::scanAddsKeys);
+    }
+
     /** Runs a scan, and shows its keys to the watches on their way to the sink. */
     void scan(Consumer<Object> sink, Consumer<Consumer<Object>> scan) {
         Map<Integer, Reading> readings = new HashMap<>();

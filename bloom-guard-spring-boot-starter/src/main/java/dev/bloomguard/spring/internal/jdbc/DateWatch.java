@@ -43,6 +43,11 @@ final class DateWatch implements ColumnWatch {
     }
 
     @Override
+    public boolean scanAddsKeys() {
+        return shift.isPossible();
+    }
+
+    @Override
     public @Nullable Reading beginScan() {
         Set<LocalDate> before = uncertain;
         if ((before != null && before.isEmpty()) || !shift.isPossible()) {

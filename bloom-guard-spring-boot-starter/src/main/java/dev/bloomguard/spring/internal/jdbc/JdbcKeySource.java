@@ -175,7 +175,8 @@ public final class JdbcKeySource implements ConfirmingSource {
 
     @Override
     public String scanQuery() {
-        return query.sql();
+        // The filter of an instance that adds no keys would lack some that this one needs.
+        return watches.scanAddsKeys() ? query.sql() + " -- with added keys" : query.sql();
     }
 
     private KeyColumns probeColumns(BorrowedConnection connection) throws SQLException {

@@ -119,9 +119,7 @@ final class KeyLookup {
             if (circumstances.readsUncommitted() && server.dialect() != Dialect.MYSQL) {
                 connection.useIsolation(Connection.TRANSACTION_READ_COMMITTED);
             }
-            if (circumstances.galera()) {
-                Galera.readCurrentRows(connection);
-            }
+            circumstances.cluster().readCurrentRows(connection);
             int capacity = statements.capacity();
             for (int from = 0; from < all.size(); from += capacity) {
                 settle(connection, all.subList(from, Math.min(all.size(), from + capacity)), answers);

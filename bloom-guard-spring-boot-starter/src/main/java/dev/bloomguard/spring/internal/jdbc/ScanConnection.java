@@ -126,9 +126,7 @@ final class ScanConnection {
             connection.execute("set sql_select_limit = " + ALL_ROWS);
             connection.onClose(() -> connection.execute("set sql_select_limit = " + limit));
         }
-        if (Galera.isNode(connection)) {
-            Galera.readCurrentRows(connection);
-        }
+        MultiPrimary.of(connection).readCurrentRows(connection);
         connection.beginTransaction();
         // Without the word "session", the level holds for the next transaction only.
         connection.execute("set transaction isolation level repeatable read");

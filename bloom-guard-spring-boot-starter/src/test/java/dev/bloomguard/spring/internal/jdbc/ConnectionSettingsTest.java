@@ -196,11 +196,16 @@ class ConnectionSettingsTest {
             JdbcKeySource source = console.source("select " + (composite ? "n, v" : "v") + " from days");
             try (BloomGuard guard = Console.warm(source)) {
                 assertThat(guard.mightExist(key.apply(asked))).isFalse();
+                String unshifted = source.scanQuery();
 
                 TimeZone.setDefault(TimeZone.getTimeZone("UTC"));
                 assertThat(console.finds("select v from days where v = ?", Date.valueOf(asked)))
                         .isTrue();
                 assertThat(guard.mightExist(key.apply(asked))).isTrue();
+
+                assertThat(source.scanQuery())
+                        .as("what instances compare before they share a scan")
+                        .isNotEqualTo(unshifted);
 
                 source.forEach(scanned -> {});
                 assertThat(guard.mightExist(key.apply(asked)))

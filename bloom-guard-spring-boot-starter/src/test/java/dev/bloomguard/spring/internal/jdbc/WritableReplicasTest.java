@@ -143,6 +143,24 @@ class WritableReplicasTest {
         }
     }
 
+    /** The server is set up as a member but joins no group, and the query hides a row in the same way. */
+    @Test
+    void aMemberOfAMultiPrimaryGroupIsAskedToCatchUpAndItsSessionGoesBackAsItCame() throws Exception {
+        try (Console console = Driver.MYSQL.open()) {
+            fill(console, 3);
+            String lagging = USERS + " where id < 3 or @@group_replication_consistency = 'BEFORE'";
+            console.run("install plugin group_replication soname 'group_replication.so'");
+            try {
+                assertServes(console.ownSource(lagging), 2);
+                console.run("set global group_replication_single_primary_mode = off");
+                assertServes(console.ownSource(lagging), 3);
+                assertThat(console.jdbc.queryForList(lagging)).hasSize(2);
+            } finally {
+                console.run("uninstall plugin group_replication");
+            }
+        }
+    }
+
     /** H2 stands in for these servers, with functions that answer as their manuals say. */
     @ParameterizedTest
     @CsvSource({"Microsoft SQL Server, READ_ONLY, READ_WRITE", "Oracle, PHYSICAL STANDBY, PRIMARY"})
