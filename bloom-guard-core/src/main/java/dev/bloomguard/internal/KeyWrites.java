@@ -13,4 +13,7 @@ public interface KeyWrites {
 
     /** False if the key format is known and cannot interpret this key, so that adding it would raise a doubt. */
     boolean mayInterpret(@Nullable Object key);
+
+    /** Whether the filter has this key, and no doubt is about to replace it with one that may not. */
+    boolean holds(Object key);
 }

@@ -26,6 +26,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.hibernate.annotations.DynamicUpdate;
+import org.hibernate.annotations.OptimisticLock;
 import org.junit.jupiter.api.Test;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
@@ -67,6 +68,9 @@ class JpaSharingTest {
         Long version;
 
         String code = "row";
+
+        @OptimisticLock(excluded = true)
+        String alias = "alias";
 
         int free;
     }
@@ -153,7 +157,9 @@ class JpaSharingTest {
             assertThat(waitsFor(app, entities -> entities.find(Hall.class, 1L).code = "new"))
                     .containsExactly("hall-code");
             assertThat(waitsFor(app, entities -> entities.find(Row.class, 1L).free++))
-                    .containsExactly("row-code");
+                    .containsExactly("row-alias");
+            assertThat(waitsFor(app, entities -> entities.find(Row.class, 1L).code = "new"))
+                    .containsExactly("row-alias", "row-code");
             assertThat(waitsFor(app, entities -> entities.find(Stage.class, 1L).free++))
                     .containsExactly("stage-name");
             assertThat(waitsFor(
@@ -183,7 +189,7 @@ class JpaSharingTest {
                 database,
                 List.of(Seat.class, Row.class, Hall.class, Stage.class, Seats.class, BoxOffice.class, Redis.class),
                 Stream.concat(
-                                Stream.of("row-code", "hall-code", "stage-id", "stage-code", "stage-name")
+                                Stream.of("row-code", "row-alias", "hall-code", "stage-id", "stage-code", "stage-name")
                                         .flatMap(JpaSharingTest::settingsOf),
                                 Stream.of(
                                         "redis=" + redis.address(),

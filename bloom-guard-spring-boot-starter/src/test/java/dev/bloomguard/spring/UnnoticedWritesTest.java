@@ -156,6 +156,11 @@ class UnnoticedWritesTest {
         }
 
         @Override
+        public boolean holds(Object key) {
+            return false;
+        }
+
+        @Override
         public boolean mayWait() {
             return true;
         }

@@ -117,6 +117,14 @@ final class LiveFilter {
         return arrivals.get();
     }
 
+    boolean holdsWithoutDoubt(long hash) {
+        State current = state.get();
+        return hash != CANNOT_TELL
+                && current.scanned()
+                && current.doubts().isEmpty()
+                && current.filter().mightContain(hash);
+    }
+
     /** Learns a key whose row any later scan will see. */
     void addCommitted(long hash) {
         lock.lock();

@@ -67,6 +67,11 @@ final class Writes implements KeyWrites, ScanWatcher {
     }
 
     @Override
+    public boolean holds(Object key) {
+        return filter.holdsWithoutDoubt(hasher.hash(key));
+    }
+
+    @Override
     public boolean mayWait() {
         return announcer.reachesOthers();
     }

@@ -129,6 +129,13 @@ final class RowKey {
         return false;
     }
 
+    /** Whether the write sets the key's columns, changed or not. */
+    boolean isWrittenBackBy(WrittenRow row) {
+        return !belongsToRelative
+                && !row.entity().getEntityMetamodel().isDynamicUpdate()
+                && relevant.stream().anyMatch(column -> column.mapped().isUpdatable());
+    }
+
     /** A value that Hibernate reads back only after an insert may be a default, or may follow the other columns. */
     private boolean mayBeComputed(MappedColumn mapped) {
         return mapped.isGenerated()

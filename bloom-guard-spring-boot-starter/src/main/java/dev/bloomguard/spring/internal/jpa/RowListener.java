@@ -81,7 +81,7 @@ final class RowListener implements PostInsertEventListener, PostUpdateEventListe
 
     private void learn(AbstractEvent event, WrittenRow row) {
         for (EntityGuard target : guards.of(row.entity())) {
-            if (!target.key().mayBeStoredBy(row)) {
+            if (!target.key().mayBeStoredBy(row) && !restoresALostKey(row, target)) {
                 continue;
             }
             // Hibernate 6 names no session for a stateless one.
@@ -100,6 +100,15 @@ final class RowListener implements PostInsertEventListener, PostUpdateEventListe
                 transactions.writeInUnknownTransaction(factory, writes -> add(keys, writes.to(target.guard())));
             }
         }
+    }
+
+    /**
+     * A version does not stop an update from writing its old key back if a bulk statement has changed the key and left the
+     * version alone. That statement was a doubt, and the scan that ended the doubt has dropped the old key.
+     */
+    private static boolean restoresALostKey(WrittenRow row, EntityGuard target) {
+        List<Object> keys = target.key().isWrittenBackBy(row) ? keysOf(row, target.key(), false) : null;
+        return keys != null && !keys.stream().allMatch(target.guard()::holds);
     }
 
     private static @Nullable List<Object> keysOf(WrittenRow row, RowKey key, boolean stateless) {

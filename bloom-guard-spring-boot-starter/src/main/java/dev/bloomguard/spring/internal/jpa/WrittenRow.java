@@ -2,6 +2,7 @@ package dev.bloomguard.spring.internal.jpa;
 
 import java.util.Objects;
 import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
+import org.hibernate.engine.OptimisticLockStyle;
 import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
 
@@ -29,10 +30,15 @@ record WrittenRow(
     /**
      * Whether this update may change what the attribute's columns hold. An attribute that has not changed is usually
      * written back all the same, which undoes any change that another transaction has made since it was read. A dynamic
-     * update leaves it out. A version is no protection, since a bulk statement need not raise it.
+     * update leaves it out, and a version makes the update fail after such a change.
      */
     boolean mayChange(int position) {
-        if (oldState == null || dirty == null || !entity.getEntityMetamodel().isDynamicUpdate()) {
+        boolean versioned = entity.isVersioned()
+                && entity.optimisticLockStyle() == OptimisticLockStyle.VERSION
+                && entity.getPropertyVersionability()[position];
+        if (oldState == null
+                || dirty == null
+                || !(versioned || entity.getEntityMetamodel().isDynamicUpdate())) {
             return true;
         }
         for (int changed : dirty) {

@@ -149,6 +149,11 @@ final class WatchedTable implements LearningGuards, AutoCloseable {
         }
 
         @Override
+        public boolean holds(Object key) {
+            return false;
+        }
+
+        @Override
         public boolean mayWait() {
             return true;
         }
