@@ -46,9 +46,9 @@ public final class Jmh {
         return this;
     }
 
-    /** For code that takes longer to reach its steady state. */
+    /** For code that takes longer to reach its steady state, which differs from one JVM to the next. */
     public Jmh longWarmUp() {
-        options.warmupIterations(12);
+        options.warmupIterations(12).forks(3);
         return this;
     }
 
