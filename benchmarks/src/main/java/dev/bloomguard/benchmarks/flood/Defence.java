@@ -4,13 +4,13 @@ import java.util.List;
 
 /** A way to keep absent keys from the database, and the settings that give it to the sample. */
 enum Defence {
+    SHARING_NONE("`none`", "--bloom-guard.sharing=none"),
+    SHARING_REDIS("`redis`", "--bloom-guard.sharing=redis", "--spring.profiles.active=redis"),
+    SHARING_DATABASE("`database`", "--bloom-guard.sharing=database"),
     NO_GUARD("no guard", Defence.DISABLED),
     CACHED_NULLS("cached nulls", Defence.DISABLED, "--sample.cache-misses=true"),
     GUAVA("Guava aspect", Defence.DISABLED, "--hand-written=guava"),
-    REDISSON("Redisson's filter", Defence.DISABLED, "--hand-written=redisson"),
-    SHARING_NONE("`none`", "--bloom-guard.sharing=none"),
-    SHARING_REDIS("`redis`", "--bloom-guard.sharing=redis", "--spring.profiles.active=redis"),
-    SHARING_DATABASE("`database`", "--bloom-guard.sharing=database");
+    REDISSON("Redisson's filter", Defence.DISABLED, "--hand-written=redisson");
 
     private static final String DISABLED = "--bloom-guard.enabled=false";
 

@@ -11,8 +11,9 @@ import org.springframework.jdbc.core.JdbcTemplate;
 final class Deployment implements AutoCloseable {
 
     private static final int ROUND_SECONDS = 10;
-    private static final int LEAST_WARM_UP_ROUNDS = 6;
-    private static final int MOST_WARM_UP_ROUNDS = 18;
+    private static final int CONNECTIONS = 32;
+    private static final int MOST_WARM_UP_ROUNDS = 30;
+    private static final int IDLE_COMPILER_MILLIS = 1_000;
     private static final double STEADY_GAIN = 1.05;
     private static final int SECONDS_BEFORE_THE_FAULT = 3;
     private static final int FIRST_WRITES = 200;
@@ -21,7 +22,7 @@ final class Deployment implements AutoCloseable {
     private final JdbcTemplate console;
     private final Pod flooded;
     private final Pod second;
-    private final Process flood;
+    private Process flood;
 
     /** Rows are counted from before the fault, and all else from the fault on. */
     record Result(long rejectedRows, double queriesPerSecond, double p99Millis, double absentLookupsPerSecond) {}
@@ -46,20 +47,34 @@ final class Deployment implements AutoCloseable {
         console.execute("vacuum analyze product");
         // Each fault of Redis ends with a restart from this copy, which holds Redisson's filter.
         redis.cli("save");
-        flood = flooded.flood();
+        // A full flood would starve the compiler, and its rate would creep up for minutes.
+        flood = flooded.flood(1);
     }
 
-    /** Returns when a round of the flood is hardly faster than the best one before it. */
+    /** Lets the compiler finish, and then floods until a round is hardly faster than the best one before it. */
     void warmUp() throws IOException, InterruptedException {
+        int round = 0;
+        double compiled;
+        do {
+            compiled = flooded.compilingMillis();
+            warmUpRound(++round);
+        } while (flooded.compilingMillis() - compiled > IDLE_COMPILER_MILLIS);
+
+        flood.destroy();
+        flood = flooded.flood(CONNECTIONS);
         double best = 0;
-        for (int round = 1; round <= MOST_WARM_UP_ROUNDS; round++) {
-            double rate = measure(Situation.ONE_POD, 0).absentLookupsPerSecond();
-            if (round >= LEAST_WARM_UP_ROUNDS && rate < best * STEADY_GAIN) {
-                return;
-            }
-            best = Math.max(best, rate);
+        for (double rate = warmUpRound(++round); rate > best * STEADY_GAIN; rate = warmUpRound(++round)) {
+            best = rate;
         }
-        throw new IllegalStateException("The flood's rate did not become steady.");
+    }
+
+    private double warmUpRound(int round) throws IOException, InterruptedException {
+        if (round > MOST_WARM_UP_ROUNDS) {
+            throw new IllegalStateException("The flood's rate did not become steady.");
+        }
+        double rate = measure(Situation.ONE_POD, 0).absentLookupsPerSecond();
+        System.out.println("  warming up: " + Math.round(rate) + " a second");
+        return rate;
     }
 
     Result measure(Situation situation) throws IOException, InterruptedException {

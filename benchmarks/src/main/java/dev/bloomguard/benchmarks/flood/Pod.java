@@ -12,13 +12,15 @@ import java.net.HttpURLConnection;
 import java.net.URI;
 import java.util.List;
 import java.util.UUID;
+import java.util.regex.Pattern;
 
 /** One instance of the sample, in a JVM of its own, as its clients reach it. */
 final class Pod implements AutoCloseable {
 
-    private static final int FLOOD_CONNECTIONS = 32;
     private static final int TIMEOUT_MILLIS = 5_000;
     private static final ObjectMapper JSON = new ObjectMapper();
+
+    private static final Pattern COMPILING = Pattern.compile("(?m)^jvm_compilation_time_ms_total\\S*(?: .*)? (\\S+)$");
 
     private final ChildJvm jvm;
     private final String url;
@@ -32,12 +34,12 @@ final class Pod implements AutoCloseable {
     }
 
     /** Starts wrk, which asks for absent keys as fast as the pod answers, until the caller ends it. */
-    Process flood() throws IOException {
+    Process flood(int connections) throws IOException {
         return new ProcessBuilder(
                         Programs.require("wrk").toString(),
                         "-t1",
-                        "-c" + FLOOD_CONNECTIONS,
-                        "-d15m",
+                        "-c" + connections,
+                        "-d20m",
                         "-sbenchmarks/src/main/wrk/absent-keys.lua",
                         url)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
@@ -77,6 +79,19 @@ final class Pod implements AutoCloseable {
                     totals.required("millis").asLong(),
                     totals.required("lookups").asLong(),
                     totals.required("queries").asLong());
+        }
+    }
+
+    /** The time that the JVM has spent compiling so far. */
+    double compilingMillis() throws IOException {
+        try (InputStream body = open("/actuator/prometheus").getInputStream()) {
+            String meters = new String(body.readAllBytes(), UTF_8);
+            return Double.parseDouble(COMPILING
+                    .matcher(meters)
+                    .results()
+                    .findFirst()
+                    .orElseThrow()
+                    .group(1));
         }
     }
 
