@@ -15,11 +15,13 @@ import org.hibernate.mapping.Join;
 import org.hibernate.mapping.PersistentClass;
 import org.hibernate.resource.jdbc.spi.PhysicalConnectionHandlingMode;
 import org.hibernate.resource.transaction.backend.jdbc.internal.JdbcResourceLocalTransactionCoordinatorBuilderImpl;
+import org.hibernate.resource.transaction.backend.jta.internal.JtaTransactionCoordinatorBuilderImpl;
 import org.hibernate.resource.transaction.internal.TransactionCoordinatorBuilderInitiator;
 import org.hibernate.resource.transaction.spi.TransactionCoordinator;
 import org.hibernate.resource.transaction.spi.TransactionCoordinatorBuilder;
 import org.hibernate.resource.transaction.spi.TransactionCoordinatorOwner;
 import org.hibernate.service.spi.ServiceContributor;
+import org.hibernate.service.spi.ServiceRegistryAwareService;
 import org.hibernate.service.spi.ServiceRegistryImplementor;
 import org.hibernate.service.spi.SessionFactoryServiceRegistry;
 import org.springframework.util.StringUtils;
@@ -43,8 +45,9 @@ public final class HibernateHooks implements Integrator, ServiceContributor {
                     Map<String, Object> settings, ServiceRegistryImplementor registry) {
                 TransactionCoordinatorBuilder usual =
                         TransactionCoordinatorBuilderInitiator.INSTANCE.initiateService(settings, registry);
-                // Under JTA, Spring's transactions show the sessions.
+                // An application's own builder may have roles that a wrapper would hide.
                 return usual instanceof JdbcResourceLocalTransactionCoordinatorBuilderImpl
+                                || usual instanceof JtaTransactionCoordinatorBuilderImpl
                         ? new ObservedTransactions(usual)
                         : usual;
             }
@@ -76,12 +79,22 @@ public final class HibernateHooks implements Integrator, ServiceContributor {
     }
 
     private record ObservedTransactions(TransactionCoordinatorBuilder builder)
-            implements TransactionCoordinatorBuilder {
+            implements TransactionCoordinatorBuilder, ServiceRegistryAwareService {
+
+        @Override
+        public void injectServices(ServiceRegistryImplementor registry) {
+            if (builder instanceof ServiceRegistryAwareService aware) {
+                aware.injectServices(registry);
+            }
+        }
 
         @Override
         public TransactionCoordinator buildTransactionCoordinator(TransactionCoordinatorOwner owner, Options options) {
             TransactionCoordinator coordinator = builder.buildTransactionCoordinator(owner, options);
-            coordinator.addObserver(ThreadSessions.observerOf(owner));
+            // Under JTA, Spring's transactions show the sessions.
+            if (!isJta()) {
+                coordinator.addObserver(ThreadSessions.observerOf(owner));
+            }
             SessionTap.connect(owner.getJdbcSessionOwner());
             return coordinator;
         }
