@@ -124,7 +124,9 @@ class HandOverSimulationTest {
         ((GuardParts) caught).checks().auditFound("Users.find", List.of(700L));
         fleet.time.advance(ofSeconds(20));
 
-        assertThat(caught.status().scans()).isEqualTo(1);
+        // By chance the caught instance may also have been the one that scanned for all.
+        assertThat(caught.status().scans()).isBetween(1L, 2L);
+        assertThat(fleet.scans).isEqualTo(3);
         assertThat(fleet.allReject()).isTrue();
     }
 
