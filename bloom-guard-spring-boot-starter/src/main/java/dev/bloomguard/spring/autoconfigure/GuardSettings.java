@@ -13,7 +13,7 @@ import org.springframework.util.StringUtils;
 /** One guard's own properties, over the {@code defaults}, over the built-in values. */
 record GuardSettings(String name, @Nullable GuardProperties own, GuardProperties defaults) {
 
-    <T> Optional<T> get(Function<GuardProperties, @Nullable T> property) {
+    private <T> Optional<T> get(Function<GuardProperties, @Nullable T> property) {
         return Optional.ofNullable(own)
                 .map(property)
                 .or(() -> Optional.of(defaults).map(property));

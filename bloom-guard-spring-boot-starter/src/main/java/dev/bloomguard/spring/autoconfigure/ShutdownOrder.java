@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.autoconfigure;
 
 import dev.bloomguard.KeySource;
+import dev.bloomguard.spring.internal.redis.RedisClientBeans;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -12,16 +13,12 @@ import org.springframework.context.ApplicationListener;
 import org.springframework.context.Lifecycle;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.context.event.ContextClosedEvent;
-import org.springframework.util.ClassUtils;
 
 /**
  * Closes the guards after the beans that may still write, and before what they read from and share through. A key that
  * is written after its guard has closed would never reach the other instances.
  */
 final class ShutdownOrder implements SmartLifecycle, ApplicationListener<ContextClosedEvent> {
-
-    private static final List<String> REDIS_CLIENTS = List.of(
-            "org.redisson.api.RedissonClient", "org.springframework.data.redis.connection.RedisConnectionFactory");
 
     private final ConfigurableListableBeanFactory beans;
     private final String registry;
@@ -90,11 +87,7 @@ final class ShutdownOrder implements SmartLifecycle, ApplicationListener<Context
     }
 
     private List<String> redisClients() {
-        ClassLoader loader = ShutdownOrder.class.getClassLoader();
-        return REDIS_CLIENTS.stream()
-                .filter(type -> ClassUtils.isPresent(type, loader))
-                .flatMap(type -> namesOf(ClassUtils.resolveClassName(type, loader)).stream())
-                .toList();
+        return RedisClientBeans.types().flatMap(type -> namesOf(type).stream()).toList();
     }
 
     private List<String> namesOf(Class<?> type) {

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  */
 public record Comparison(Column column, @Nullable KeyFormat format, String whyUnknown) {
 
-    public static Comparison by(KeyFormat format, Column column) {
+    static Comparison by(KeyFormat format, Column column) {
         return new Comparison(column, format, "");
     }
 

@@ -32,7 +32,7 @@ import org.jspecify.annotations.Nullable;
 record ColumnBinding(Column column, Server server, Predicate<String> accepted, DateShift shift, boolean mapped) {
 
     /** Keeps a statement of 1,024 keys within the packet size that servers allow by default. */
-    static final int MAX_LENGTH = 2_048;
+    private static final int MAX_LENGTH = 2_048;
 
     private static final int MAX_DIGITS = 38;
     private static final int MAX_SCALE = 30;

@@ -21,7 +21,7 @@ import java.util.regex.Pattern;
 final class ScanConnection {
 
     /** The value of {@code sql_select_limit} that stands for no limit. */
-    static final String ALL_ROWS = "18446744073709551615";
+    private static final String ALL_ROWS = "18446744073709551615";
 
     private static final int SQL_SERVER_SNAPSHOT = 0x1000;
     private static final Pattern WITHOUT_SNAPSHOTS =

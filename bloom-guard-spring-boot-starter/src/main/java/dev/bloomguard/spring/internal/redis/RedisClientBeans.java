@@ -4,6 +4,8 @@ import dev.bloomguard.redis.internal.RedissonScriptClient;
 import dev.bloomguard.redis.internal.ScriptClient;
 import dev.bloomguard.redis.internal.ScriptSharing;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
+import java.util.Optional;
+import java.util.stream.Stream;
 import org.redisson.api.RedissonClient;
 import org.springframework.beans.factory.BeanFactoryUtils;
 import org.springframework.beans.factory.ListableBeanFactory;
@@ -17,6 +19,11 @@ public final class RedisClientBeans {
     private static final String SPRING_DATA = "org.springframework.data.redis.connection.RedisConnectionFactory";
 
     private RedisClientBeans() {}
+
+    /** The kinds of client that are on the class path. */
+    public static Stream<Class<?>> types() {
+        return Stream.of(REDISSON, SPRING_DATA).flatMap(name -> load(name).stream());
+    }
 
     public static boolean hasRedisson(ListableBeanFactory beans) {
         return hasBean(beans, REDISSON);
@@ -47,12 +54,17 @@ public final class RedisClientBeans {
                 + " org.redisson:redisson-spring-boot-starter.");
     }
 
-    private static boolean hasBean(ListableBeanFactory beans, String type) {
+    private static boolean hasBean(ListableBeanFactory beans, String typeName) {
+        return load(typeName)
+                .filter(type -> BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, type).length > 0)
+                .isPresent();
+    }
+
+    private static Optional<Class<?>> load(String typeName) {
         ClassLoader loader = RedisClientBeans.class.getClassLoader();
-        return ClassUtils.isPresent(type, loader)
-                && BeanFactoryUtils.beanNamesForTypeIncludingAncestors(beans, ClassUtils.resolveClassName(type, loader))
-                                .length
-                        > 0;
+        return ClassUtils.isPresent(typeName, loader)
+                ? Optional.of(ClassUtils.resolveClassName(typeName, loader))
+                : Optional.empty();
     }
 
     private static <T> T onlyBean(ListableBeanFactory beans, Class<T> type) {
