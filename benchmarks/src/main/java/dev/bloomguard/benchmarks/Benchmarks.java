@@ -1,5 +1,6 @@
 package dev.bloomguard.benchmarks;
 
+import dev.bloomguard.benchmarks.filters.FiveNodeCluster;
 import dev.bloomguard.benchmarks.filters.RedissonComparison;
 import dev.bloomguard.benchmarks.flood.FloodReport;
 import dev.bloomguard.benchmarks.guard.ConfirmationReport;
@@ -36,6 +37,7 @@ final class Benchmarks {
         sections.put("sharing", SharingReport::run);
         sections.put("jpa-writes", JpaWritesReport::run);
         sections.put("bitmap", () -> new RedissonComparison().run());
+        sections.put("cluster", FiveNodeCluster::run);
         sections.put("warm-up", WarmUpReport::run);
         sections.put("hand-over", HandOverReport::run);
         sections.put("flood", FloodReport::run);

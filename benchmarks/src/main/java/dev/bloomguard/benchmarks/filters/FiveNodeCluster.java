@@ -1,10 +1,10 @@
 package dev.bloomguard.benchmarks.filters;
 
 import static dev.bloomguard.benchmarks.filters.Experiments.countTrue;
-import static dev.bloomguard.benchmarks.filters.Experiments.print;
 import static dev.bloomguard.benchmarks.filters.Experiments.seconds;
 import static dev.bloomguard.benchmarks.filters.Experiments.urls;
 
+import dev.bloomguard.benchmarks.report.Table;
 import dev.bloomguard.filter.BloomFilter;
 import dev.bloomguard.redis.RedisBloomFilters;
 import dev.bloomguard.testservers.RedisCluster;
@@ -24,20 +24,20 @@ public final class FiveNodeCluster {
 
     private FiveNodeCluster() {}
 
-    public static void main(String[] args) {
+    public static String run() {
         try (RedisCluster cluster = RedisCluster.start(5)) {
             Config config = new Config();
             config.useClusterServers().setTimeout(Experiments.TIMEOUT_MILLIS).setNodeAddresses(cluster.addresses());
             RedissonClient redisson = Redisson.create(config);
             try {
-                measure(cluster, redisson);
+                return measure(cluster, redisson).toString();
             } finally {
                 redisson.shutdown();
             }
         }
     }
 
-    private static void measure(RedisCluster cluster, RedissonClient redisson) {
+    private static Table measure(RedisCluster cluster, RedissonClient redisson) {
         List<String> keys = urls(0, KEYS);
         BloomFilter filter = RedisBloomFilters.bitmap(redisson, "singles", KEYS, ERROR_RATE);
         filter.addAll(keys.subList(SINGLES, KEYS));
@@ -53,15 +53,20 @@ public final class FiveNodeCluster {
 
         long lost = KEYS - countTrue(filter.mightContainAll(keys));
         long passed = countTrue(filter.mightContainAll(urls(KEYS, PROBES)));
-        print("| %,d keys on five nodes | bitmap |%n| --- | --- |", KEYS);
-        print("| add, one key a call | %.0f us a key |", 1e6 * singleAdds / SINGLES);
-        print("| check, one key a call | %.0f us a key |", 1e6 * singleChecks / SINGLES);
-        print("| add, all in one call | %.1f us a key |", 1e6 * batchAdds / KEYS);
-        print("| check, all in one call | %.1f us a key |", 1e6 * batchChecks / KEYS);
-        print("| size of the shards | %d KiB |", filter.info().bytes() >> 10);
-        print("| MEMORY USAGE of the shards | %d KiB |", memory >> 10);
-        print("| keys lost | %d |", lost);
-        print("| error rate, of %,d absent keys | %.3f%% |", PROBES, 100.0 * passed / PROBES);
+        Table table = new Table("work", "result");
+        table.row("add, one key a call", microsEach(singleAdds, SINGLES));
+        table.row("check, one key a call", microsEach(singleChecks, SINGLES));
+        table.row("add, all in one call", microsEach(batchAdds, KEYS));
+        table.row("check, all in one call", microsEach(batchChecks, KEYS));
+        table.row("size of the shards", (filter.info().bytes() >> 10) + " KiB");
+        table.row("`MEMORY USAGE` of the shards", (memory >> 10) + " KiB");
+        table.row("keys lost", lost);
+        table.row("error rate, of " + Table.figure(PROBES) + " absent keys", Table.percent((double) passed / PROBES));
+        return table;
+    }
+
+    private static String microsEach(double seconds, int keys) {
+        return Table.figure(1e6 * seconds / keys) + " µs a key";
     }
 
     private static long memoryOfKeys(RedisServer node) {
