@@ -15,6 +15,7 @@ import jakarta.persistence.Version;
 import jakarta.persistence.criteria.CriteriaBuilder;
 import jakarta.persistence.criteria.CriteriaUpdate;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
@@ -209,6 +210,16 @@ class JpaStatementsTest {
                     try (Statement statement = connection.createStatement()) {
                         statement.addBatch(renaming(shift));
                         statement.executeBatch();
+                    }
+                })),
+                named("updatable result in doWork", work(shift -> connection -> {
+                    String select = "select id, code from shift where id = " + shift.id;
+                    try (PreparedStatement statement = connection.prepareStatement(
+                                    select, ResultSet.TYPE_FORWARD_ONLY, ResultSet.CONCUR_UPDATABLE);
+                            ResultSet row = statement.executeQuery()) {
+                        row.next();
+                        row.updateString("code", "new " + shift.id);
+                        row.updateRow();
                     }
                 })),
                 named("the driver's own connection in doWork", work(shift -> connection -> {

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.hibernate.bytecode.enhance.spi.LazyPropertyInitializer;
 import org.hibernate.metamodel.mapping.AttributeMapping;
 import org.hibernate.metamodel.mapping.EntityMappingType;
@@ -126,7 +127,30 @@ final class RowKey {
                 return true;
             }
         }
-        return false;
+        // Hibernate takes such a value for the stored one from now on, and a later update may bring the row in.
+        return parts != null
+                && parts.stream().anyMatch(part -> othersThan(part).findAny().isPresent() && isIgnored(part, row));
+    }
+
+    private Stream<Relevant> othersThan(Part part) {
+        return relevant.stream()
+                .filter(it -> it.position() != part.position() && it.mapped().isUpdatable());
+    }
+
+    /** Whether the entity may hold a new value in a part of the key that no update writes. */
+    private static boolean isIgnored(Part part, WrittenRow row) {
+        return part.position() >= 0
+                && !part.mapped().isUpdatable()
+                && !part.mapped().isGeneratedOnUpdate()
+                && row.mayDifferFromLoaded(part.position());
+    }
+
+    /** An update of another column may bring the row's key in without writing it, and the entity may hold another. */
+    private boolean mayDifferFromRow(Part part, WrittenRow row) {
+        return isIgnored(part, row)
+                || (part.mapped().isUpdatable()
+                        && row.mayKeepNewerValue(part.position())
+                        && othersThan(part).anyMatch(other -> row.mayChange(other.position())));
     }
 
     /** Whether the write sets the key's columns, changed or not. */
@@ -161,7 +185,7 @@ final class RowKey {
             boolean known = mapped.isGenerated()
                     ? !stateless && (row.inserted() || !mayBeComputed(mapped))
                     : !row.inserted() || mapped.isInsertable();
-            if (!known) {
+            if (!known || (!row.inserted() && mayDifferFromRow(part, row))) {
                 return null;
             }
             Object held = part.position() < 0 ? row.id() : row.state()[part.position()];
@@ -169,7 +193,8 @@ final class RowKey {
                 // The column is left as it is, which means a new key only if another relevant column changes.
                 return relevant.size() == 1 ? List.of() : null;
             }
-            Object value = part.type().written(part.value().apply(held));
+            Object attribute = part.value().apply(held);
+            Object value = part.type().written(attribute);
             if (!mapped.isGenerated() && table.mayAlter(i, value)) {
                 return null;
             }
@@ -177,9 +202,18 @@ final class RowKey {
                 // No lookup with a null is rejected, so a stored null needs no key.
                 return part.position() < 0 || row.leavesNullsToDefaults() ? null : List.of();
             }
-            forms.add(KeyColumn.formsOf(value, MAX_FORMS + 1));
+            forms.add(withName(attribute, KeyColumn.formsOf(value, MAX_FORMS + 1)));
         }
         return combine(forms);
+    }
+
+    /** Until a scan has met a code in the column, a guard with a query looks for an enum's constant by its name. */
+    private static List<Object> withName(@Nullable Object attribute, List<Object> forms) {
+        return attribute instanceof Enum<?> constant
+                        && forms.get(0) instanceof String
+                        && !forms.contains(constant.name())
+                ? Stream.concat(forms.stream(), Stream.of(constant.name())).toList()
+                : forms;
     }
 
     private static @Nullable List<Object> combine(List<List<Object>> formsOfParts) {

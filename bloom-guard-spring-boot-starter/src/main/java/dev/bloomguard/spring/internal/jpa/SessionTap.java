@@ -4,6 +4,7 @@ import dev.bloomguard.spring.internal.access.Proxies;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.Statement;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -82,13 +83,22 @@ final class SessionTap {
         boolean runsSql = name.startsWith("prepare") || name.startsWith("execute") || name.equals("addBatch");
         if (runsSql && arguments.length > 0 && arguments[0] instanceof String sql) {
             tap.showWork(sql);
-        } else if (target instanceof Connection connection && reachesTheDriver(method) && !connection.isReadOnly()) {
+        }
+        if (target instanceof Connection connection
+                && (reachesTheDriver(method) || asksForUpdatableRows(name, arguments))
+                && !connection.isReadOnly()) {
             tap.showWork(null);
         }
         Object result = Proxies.call(target, method, arguments);
         return name.equals("createStatement") && result instanceof Statement statement
                 ? Proxies.like(statement, (called, given) -> call(statement, called, given, tap))
                 : result;
+    }
+
+    /** The driver writes the rows of such a result with SQL of its own. */
+    private static boolean asksForUpdatableRows(String method, Object[] arguments) {
+        int concurrency = method.equals("createStatement") ? 1 : 2;
+        return arguments.length > concurrency && Objects.equals(arguments[concurrency], ResultSet.CONCUR_UPDATABLE);
     }
 
     /** A driver's own methods can write without any SQL passing here, as PostgreSQL's {@code CopyManager} does. */

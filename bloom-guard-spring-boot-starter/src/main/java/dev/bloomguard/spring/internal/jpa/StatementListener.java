@@ -2,15 +2,17 @@ package dev.bloomguard.spring.internal.jpa;
 
 import dev.bloomguard.internal.KeyWrites;
 import dev.bloomguard.spring.internal.tx.Announcements;
+import java.lang.StackWalker.StackFrame;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Puts a guard in doubt before a statement that may store keys which no entity event will report: a JPQL, criteria or
- * native write, a procedure, a collection's write, an entity's custom SQL, or the JDBC of a {@code doWork}.
+ * native write, a procedure, a collection's write, an entity's custom SQL, a soft delete, or the JDBC of a {@code doWork}.
  */
 final class StatementListener {
 
@@ -51,12 +53,14 @@ final class StatementListener {
         if (written.isEmpty()) {
             return;
         }
-        if (isPreparedByHibernateClass(ROW_WRITERS) && !tap.isCustom(sql)) {
+        if (isPreparedIn(classes(ROW_WRITERS))
+                && !isPreparedIn(StatementListener::updatesWithoutEvent)
+                && !tap.isCustom(sql)) {
             if (RowListener.HEARS_STATELESS_SESSIONS) {
                 rememberRowStatement(sql);
                 return;
             }
-            if (!isPreparedByHibernateClass(STATELESS_SESSION)) {
+            if (!isPreparedIn(classes(STATELESS_SESSION))) {
                 return;
             }
         }
@@ -91,11 +95,21 @@ final class StatementListener {
      * Hibernate gives an inspector nothing but the text, so only the callers tell an entity's insert from a bulk one. If
      * Hibernate moved those classes, guards would doubt more often, and never less.
      */
-    private static boolean isPreparedByHibernateClass(String prefix) {
+    private static boolean isPreparedIn(Predicate<StackFrame> caller) {
+        Predicate<StackFrame> hibernate = classes("org.hibernate.");
         return StackWalker.getInstance()
-                .walk(frames -> frames.map(StackWalker.StackFrame::getClassName)
-                        .dropWhile(name -> !name.startsWith("org.hibernate."))
-                        .takeWhile(name -> name.startsWith("org.hibernate.") || name.startsWith("java."))
-                        .anyMatch(name -> name.startsWith(prefix)));
+                .walk(frames -> frames.dropWhile(hibernate.negate())
+                        .takeWhile(hibernate.or(classes("java.")))
+                        .anyMatch(caller));
+    }
+
+    private static Predicate<StackFrame> classes(String prefix) {
+        return frame -> frame.getClassName().startsWith(prefix);
+    }
+
+    /** A soft delete and a forced increment of the version each update a row, and no event of an update follows. */
+    private static boolean updatesWithoutEvent(StackFrame frame) {
+        return frame.getClassName().contains("DeleteCoordinator")
+                || frame.getMethodName().equals("forceVersionIncrement");
     }
 }

@@ -33,12 +33,9 @@ record WrittenRow(
      * update leaves it out, and a version makes the update fail after such a change.
      */
     boolean mayChange(int position) {
-        boolean versioned = entity.isVersioned()
-                && entity.optimisticLockStyle() == OptimisticLockStyle.VERSION
-                && entity.getPropertyVersionability()[position];
         if (oldState == null
                 || dirty == null
-                || !(versioned || entity.getEntityMetamodel().isDynamicUpdate())) {
+                || !(isVersioned(position) || entity.getEntityMetamodel().isDynamicUpdate())) {
             return true;
         }
         for (int changed : dirty) {
@@ -47,9 +44,28 @@ record WrittenRow(
             }
         }
         // A listener or a generator may have replaced the value after the dirty check.
+        return mayDifferFromLoaded(position);
+    }
+
+    /** Whether the entity may hold another value in the attribute than the one that was loaded. */
+    boolean mayDifferFromLoaded(int position) {
+        if (oldState == null) {
+            return true;
+        }
         Object before = oldState[position];
         Object now = state[position];
         return !Objects.deepEquals(before, now) && !isSame(position, before, now);
+    }
+
+    /** Whether this update leaves the attribute out, and would not notice that another transaction has changed it. */
+    boolean mayKeepNewerValue(int position) {
+        return !isVersioned(position) && !mayChange(position);
+    }
+
+    private boolean isVersioned(int position) {
+        return entity.isVersioned()
+                && entity.optimisticLockStyle() == OptimisticLockStyle.VERSION
+                && entity.getPropertyVersionability()[position];
     }
 
     private boolean isSame(int position, @Nullable Object before, @Nullable Object now) {
