@@ -118,6 +118,18 @@ class FleetControlTest extends FleetOnOneServer {
         assertThat(fleet.table).allMatch(unable::mightExist);
     }
 
+    @Test
+    void anInstanceThatCannotLearnItsWritesKeepsTheOthersInDoubt() {
+        RedisSharing sharing = sharing();
+        BloomGuard unaware = start(sharing);
+        fleet.awaitProtection();
+
+        fleet.start(sharing, builder -> builder.keys(new TableWithATrigger(fleet.table)));
+
+        eventually().until(() -> unaware.status().reason().contains("+confirming"));
+        assertThat(unaware.mightExist(-1)).isTrue();
+    }
+
     private BloomGuard startQueryable(RedisSharing sharing) {
         return fleet.start(sharing, builder -> builder.keys(new Table(fleet.table)));
     }
@@ -234,6 +246,29 @@ class FleetControlTest extends FleetOnOneServer {
         @Override
         public String whyItCannotConfirm() {
             return "its key format is looser than equality";
+        }
+    }
+
+    private record TableWithATrigger(Set<Long> rows) implements ConfirmingSource {
+
+        @Override
+        public void forEach(Consumer<Object> sink) {
+            rows.forEach(sink);
+        }
+
+        @Override
+        public Presence[] lookFor(List<Object> keys) {
+            return keys.stream().map(key -> Presence.UNSURE).toArray(Presence[]::new);
+        }
+
+        @Override
+        public boolean canLookFor(Object key) {
+            return false;
+        }
+
+        @Override
+        public String findUnseenWriter() {
+            return "a trigger may write it";
         }
     }
 

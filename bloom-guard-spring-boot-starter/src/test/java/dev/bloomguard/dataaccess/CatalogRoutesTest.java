@@ -1,7 +1,6 @@
 package dev.bloomguard.dataaccess;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
 
 import com.baomidou.mybatisplus.annotation.TableField;
@@ -215,32 +214,79 @@ class CatalogRoutesTest {
 
     @ParameterizedTest
     @EnumSource
-    void tablesBehindAFunctionASubqueryOrAPartitionAreWatched(Framework framework) {
+    void aPartitionIsWatched(Framework framework) {
         Database database = newDatabase(Server.POSTGRESQL);
         console(database).execute("""
-                create function emails() returns setof text language sql as 'select email from newest';
                 create table parted (id bigint) partition by range (id);
                 create table part partition of parted default""");
+        try (JpaApp app = start(database, framework, "parted.query=select id from parted")) {
+            assertThat(isTrusted(app, "parted")).isTrue();
+
+            run(app, "insert into part values (7)");
+
+            assertFound(app, 7L, "parted");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource
+    void keysThatARuleOrADefaultWritesAreFound(Framework framework) {
+        Database database = newDatabase(Server.POSTGRESQL);
+        console(database).execute("""
+                create rule keep as on delete to spare do also insert into history values (old.email);
+                create table stamps (id bigint);
+                create function stamp() returns int language sql as 'insert into stamps values (7) returning 1';
+                create table letters (id bigint, stamp int default stamp());
+                insert into spare values (1, 'gone')""");
         try (JpaApp app = start(
                 database,
                 framework,
-                "function.query=select e from emails() e",
-                "series.query=select n from generate_series(1, 3) n",
-                "subquery.query=select id from members where id in (select id from spare)",
-                "parted.query=select id from parted")) {
-            assertThat(List.of("function", "series", "subquery", "parted")).allMatch(name -> isTrusted(app, name));
+                "history.query=select email from history",
+                "stamps.query=select id from stamps",
+                "letters.query=select id from letters")) {
+            assertThat(isTrusted(app, "letters")).isTrue();
 
-            insert(app, member(1, "first"));
-            assertFound(app, "first", "function");
-            settle(app, "subquery");
-            await().until(() -> {
-                app.guard("subquery").rebuild().join();
-                return !app.guard("subquery").mightExist(1L);
-            });
-            run(app, "insert into spare (id) values (1)");
-            assertFound(app, 1L, "subquery");
-            run(app, "insert into part values (7)");
-            assertFound(app, 7L, "parted");
+            run(app, "delete from spare");
+            run(app, "insert into letters (id) values (1)");
+
+            assertFound(app, "gone", "history");
+            assertFound(app, 7L, "stamps");
+            assertThat(app.guard("history").status().reason()).contains("the rule keep");
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("lenientServers")
+    void aRowThatTheServerStampsInAnUpdateIsFound(Server server, Framework framework) {
+        Database database = newDatabase(server);
+        console(database).execute("alter table spare add touched timestamp null on update current_timestamp");
+        console(database).execute("insert into spare (id) values (1)");
+        try (JpaApp app = start(
+                database,
+                framework,
+                "touched.query=select id from spare where touched is not null",
+                "all.query=select id from spare",
+                "touched.overlap=1m")) {
+            run(app, "update spare set email = 'new'");
+
+            assertFound(app, 1L, "touched");
+            assertThat(isTrusted(app, "all")).isTrue();
+        }
+    }
+
+    @Test
+    void aGuardThatAlwaysConfirmsStillScansAndTrustsItsFilterOnceTheCauseIsGone() {
+        Database database = newDatabase(Server.POSTGRESQL);
+        console(database).execute("create rule keep as on delete to spare do also insert into history values ('a')");
+        try (JpaApp app = start(database, Framework.JPA, "history.query=select email from history")) {
+            app.guard("history").rebuild().join();
+            assertThat(isTrusted(app, "history")).isFalse();
+            assertThat(app.guard("history").mightExist("absent")).isFalse();
+
+            console(database).execute("drop rule keep on spare");
+            app.guard("history").rebuild().join();
+
+            assertThat(isTrusted(app, "history")).isTrue();
         }
     }
 
@@ -252,17 +298,24 @@ class CatalogRoutesTest {
                 create table child (id bigint primary key, parent bigint references spare (id) on delete set null);
                 insert into spare (id) values (1);
                 insert into child values (2, 1);
-                insert into members (id) values (1)""");
+                insert into members (id) values (1);
+                insert into spare (id) values (0)""");
         try (JpaApp app = start(
                 database,
                 framework,
                 "lonely.query=select id from members m where not exists (select 1 from spare s where s.id = m.id)",
+                "free.query=select id from members m where 1 > (select count(*) from spare s where s.id = m.id)",
+                "first.query=select id from spare order by id limit 1",
+                "least.query=select min(id) as id from spare",
+                "unnamed.query=select id from child where coalesce(parent, 0) = 0",
                 "orphans.query=select id from child where parent is null",
                 "parents.query=select parent from child")) {
+            run(app, "delete from spare where id = 0");
+            assertFound(app, 1L, "first", "least");
             run(app, "delete from spare");
 
-            assertFound(app, 1L, "lonely");
-            assertFound(app, 2L, "orphans");
+            assertFound(app, 1L, "lonely", "free");
+            assertFound(app, 2L, "orphans", "unnamed");
             assertThat(isTrusted(app, "parents")).isTrue();
         }
     }
@@ -327,6 +380,22 @@ class CatalogRoutesTest {
     }
 
     @Test
+    void evenWithoutAFrameworkAKeyThatComesWithTheClockIsNeverLeftToTheFilter() {
+        Database database = newDatabase(Server.H2);
+        console(database).execute("alter table spare add due timestamp");
+        try (JpaApp app = JpaApp.start(
+                NoJpa.class,
+                database,
+                List.of(NoMybatis.class),
+                "bloom-guard.guards.due.query=select id from spare where due <= localtimestamp",
+                "bloom-guard.guards.waiting.query=select id from spare where due > localtimestamp")) {
+            assertThat(app.guard("due").status().reason()).contains("depends on the clock");
+            assertThat(isTrusted(app, "due")).isFalse();
+            assertThat(isTrusted(app, "waiting")).isTrue();
+        }
+    }
+
+    @Test
     void underSharingDatabaseTheCatalogIsNotAsked() {
         try (JpaApp app = start(
                 newDatabase(Server.H2),
@@ -365,8 +434,8 @@ class CatalogRoutesTest {
                 List.of(Mappers.class, EarlyWriter.class),
                 "bloom-guard.guards.email.query=select email from members")) {
             assertFound(app, "early", "email");
-            assertThatThrownBy(() -> app.guard("email").rebuild().join())
-                    .hasStackTraceContaining("newcomer leads to its keys");
+            app.guard("email").rebuild().join();
+            assertThat(app.guard("email").status().reason()).contains("newcomer leads to its keys");
         }
     }
 

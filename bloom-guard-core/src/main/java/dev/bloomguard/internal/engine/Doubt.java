@@ -11,6 +11,8 @@ enum Doubt {
     UNSEEN_ROW(Reach.FILTER_AND_SOURCE, OpenCause.SOURCE),
     FORMAT_CHANGED(Reach.FILTER, OpenCause.STALE_FILTER),
     UNKNOWN_COMPARISON(Reach.FILTER, OpenCause.STALE_FILTER),
+    /** The source says that it may get keys of which nobody tells the guard. */
+    UNSEEN_WRITER(Reach.FILTER, OpenCause.STALE_FILTER),
     WARMING_UP(Reach.FILTER, OpenCause.WARM_UP),
     /** Somebody has asked for a rebuild everywhere. */
     OUTDATED(Reach.FILTER, OpenCause.STALE_FILTER),

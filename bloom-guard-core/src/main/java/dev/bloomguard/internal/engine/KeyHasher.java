@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.bloomguard.internal.runtime.Lane;
 import dev.bloomguard.internal.runtime.Scheduler;
+import dev.bloomguard.internal.source.ConfirmingSource;
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.sharing.internal.Learner;
 import java.lang.System.Logger.Level;
@@ -26,6 +27,7 @@ final class KeyHasher {
     private final LiveFilter filter;
     private final CountDownLatch firstAnswer = new CountDownLatch(1);
     private volatile @Nullable KeyFormat format;
+    private volatile String sharedSuffix = "";
 
     // Guarded by this.
     private final List<Object> earlyKeys = new ArrayList<>();
@@ -46,6 +48,14 @@ final class KeyHasher {
     String formatId() {
         KeyFormat current = format;
         return current == null ? Learner.UNKNOWN_FORMAT : current.id();
+    }
+
+    /**
+     * The id that other instances see. An instance that cannot learn every key that it writes shows another one, so that
+     * those which have not noticed the cause are in doubt too.
+     */
+    String sharedFormatId() {
+        return knowsFormat() ? formatId() + sharedSuffix : Learner.UNKNOWN_FORMAT;
     }
 
     long hash(@Nullable Object key) {
@@ -117,18 +127,26 @@ final class KeyHasher {
         }
     }
 
-    void askSource() throws Exception {
+    /** Returns whether the guard can learn every new key of the source. If it cannot, it is now in doubt. */
+    boolean askSource() throws Exception {
         try {
-            if (settings.format() == null) {
-                adopt(settings.source().keyFormat());
+            KeyFormat named = settings.format() == null ? settings.source().keyFormat() : null;
+            String unseenWriter = settings.source() instanceof ConfirmingSource own ? own.findUnseenWriter() : null;
+            if (unseenWriter != null) {
+                doubts.raiseAndWarn(Doubt.UNSEEN_WRITER, unseenWriter);
             }
+            if (named != null) {
+                adopt(named, unseenWriter == null);
+            }
+            return unseenWriter == null;
         } finally {
             firstAnswer.countDown();
         }
     }
 
-    private synchronized void adopt(KeyFormat named) {
+    private synchronized void adopt(KeyFormat named, boolean learnsEveryKey) {
         if (format == null) {
+            sharedSuffix = learnsEveryKey ? "" : "+confirming";
             format = named;
             filter.addAll(earlyKeys.stream().mapToLong(this::hashOfRow).toArray());
             earlyKeys.clear();

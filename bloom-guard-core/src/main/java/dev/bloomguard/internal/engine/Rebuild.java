@@ -26,6 +26,7 @@ final class Rebuild implements ScanSchedule.Job {
     // A guard runs one step of one rebuild at a time, so these need no lock.
     private @Nullable Long readySince;
     private @Nullable Attempt attempt;
+    private boolean learnsEveryKey;
 
     Rebuild(
             Scheduler scheduler,
@@ -54,6 +55,9 @@ final class Rebuild implements ScanSchedule.Job {
                 reset();
             }
             if (progress == Attempt.Progress.COMPLETE) {
+                if (learnsEveryKey) {
+                    outcomes.foundNoUnseenWriter();
+                }
                 schedule.answerRequests(null);
             } else {
                 schedule.resumeAfter(LOOK_AGAIN);
@@ -82,7 +86,7 @@ final class Rebuild implements ScanSchedule.Job {
     private boolean isReady() throws Exception {
         if (readySince == null) {
             // The instances settle only once they agree on the key format.
-            hasher.askSource();
+            learnsEveryKey = hasher.askSource();
             catchUp.start();
             readySince = scheduler.now();
         }

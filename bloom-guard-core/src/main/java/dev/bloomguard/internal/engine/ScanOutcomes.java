@@ -85,6 +85,11 @@ final class ScanOutcomes {
         planNext(filter, sharedTime);
     }
 
+    /** The filter that now serves is from a scan which began after the source had shown no such writer. */
+    void foundNoUnseenWriter() {
+        doubts.clear(Doubt.UNSEEN_WRITER);
+    }
+
     private void planNext(Layers filter, OptionalLong sharedTime) {
         // If the estimate was off, a second scan gets the size right. There is no third, or a source whose size swings
         // would be scanned without end.

@@ -27,7 +27,7 @@ record SharingLearner(
 
     @Override
     public String formatId() {
-        return hasher.formatId();
+        return hasher.sharedFormatId();
     }
 
     @Override

@@ -34,6 +34,14 @@ public interface ConfirmingSource extends QueryableKeySource {
         return null;
     }
 
+    /**
+     * Why keys may come into this source without any writer telling the guard, in words for an operator, or null. It is
+     * asked before each scan. While there is a reason, the guard's filter is only a hint.
+     */
+    default @Nullable String findUnseenWriter() throws Exception {
+        return null;
+    }
+
     /** The SQL of the scan. Instances hand their filters to each other only if it is the same. */
     default String scanQuery() {
         return "";

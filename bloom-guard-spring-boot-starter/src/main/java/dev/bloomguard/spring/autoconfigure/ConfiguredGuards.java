@@ -94,7 +94,7 @@ final class ConfiguredGuards implements GuardFactory {
         List<WatchedKeys> watched = learnsWrites(name)
                 ? frameworks.watch(name, unchecked.mapped(), unchecked.query(), unchecked.written())
                 : List.of();
-        GuardSource source = unchecked.learnedBy(name, watched);
+        GuardSource source = learnsWrites(name) ? unchecked.learnedBy(name, watched) : unchecked;
         GuardBuilder builder = builder(settings, source);
         sharing.choose(settings, source).ifPresent(builder::sharing);
         if (source.mapped() != null) {

@@ -29,7 +29,7 @@ record GuardSource(
         @Nullable DataSource written,
         @Nullable Supplier<KeySource> catchUp) {
 
-    /** The same source, which checks in the database's catalog that these frameworks can learn every key. */
+    /** The same source, which checks before each scan that its guard can learn every key. */
     GuardSource learnedBy(String guardName, List<WatchedKeys> watched) {
         if (!(keys instanceof TableSource table)) {
             return this;
@@ -47,6 +47,11 @@ record GuardSource(
             // A catch-up's first run reads no keys. This one is a spare, so the guard's own keeps its place.
             catchUp.get().forEach(key -> {});
         }
-        return keys.keyFormat();
+        KeyFormat format = keys.keyFormat();
+        if (keys instanceof TableSource table) {
+            // The hooks on writes need the catalog's findings now, and the scan may have to wait for its turn.
+            var unused = table.findUnseenWriter();
+        }
+        return format;
     }
 }

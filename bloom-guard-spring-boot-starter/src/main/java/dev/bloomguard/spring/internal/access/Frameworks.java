@@ -2,6 +2,7 @@ package dev.bloomguard.spring.internal.access;
 
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.sql.QueryShape;
 import dev.bloomguard.spring.internal.tx.Transactions;
 import java.util.ArrayList;
 import java.util.List;
@@ -21,7 +22,7 @@ public final class Frameworks {
 
     private final List<DataAccess> all;
 
-    /** Which framework mapped which keys. It need not be offered their query as well. */
+    /** Which framework mapped which keys. */
     private final Map<MappedKeys, DataAccess> mappers = new ConcurrentHashMap<>();
 
     public Frameworks(List<DataAccess> all) {
@@ -83,12 +84,14 @@ public final class Frameworks {
             String guardName, @Nullable MappedKeys mapped, @Nullable String query, @Nullable DataSource database) {
         List<WatchedKeys> watched = new ArrayList<>();
         for (DataAccess framework : all) {
-            WatchedKeys keys = null;
             if (mapped != null && framework.equals(mappers.get(mapped))) {
-                keys = mapped;
-            } else if (query != null && database != null) {
-                keys = framework.watch(guardName, query, database);
+                watched.add(mapped);
+                // A mapping knows only the key's column, but under a query with conditions other writes bring keys too.
+                if (query == null || query.equals(mapped.query()) || !new QueryShape(query).filtersRows()) {
+                    continue;
+                }
             }
+            WatchedKeys keys = query == null || database == null ? null : framework.watch(guardName, query, database);
             if (keys != null) {
                 watched.add(keys);
             }

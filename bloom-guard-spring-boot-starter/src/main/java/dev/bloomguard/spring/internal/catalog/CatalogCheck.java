@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.bloomguard.spring.internal.catalog.Catalog.Cascade;
 import dev.bloomguard.spring.internal.sql.QueriedTables;
+import dev.bloomguard.spring.internal.sql.QueryShape;
 import dev.bloomguard.spring.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -25,37 +26,26 @@ import org.jspecify.annotations.Nullable;
  *
  * @param query the SQL of the guard's scan
  */
-record CatalogCheck(String guardName, String query, LearnedKeys keys) {
+record CatalogCheck(String query, LearnedKeys keys) {
 
     private static final int PING_SECONDS = 5;
     private static final Pattern NOT_A_TABLE = Pattern.compile(".*(view|foreign).*");
-    private static final Pattern IS_NULL = Pattern.compile("(?i)\\bis\\s+null\\b");
 
-    /** Returns the cause and the way out, or nothing if the framework's reports can be relied on. */
+    /** Returns the cause, or nothing if the framework's reports can be relied on. */
     Optional<String> findUnseenWriter(Connection connection) throws SQLException {
         try {
-            return Optional.ofNullable(findCause(connection)).map(this::explain);
+            return Optional.ofNullable(findCause(connection));
         } catch (SQLException failure) {
             if (failure instanceof SQLTransientException || !connection.isValid(PING_SECONDS)) {
                 throw failure;
             }
             // A proxy or a compatible server may have no such catalog, and would fail in the same way every time.
-            return Optional.of(
-                    explain("the database's catalog cannot be read (SQL state " + failure.getSQLState() + ")"));
+            return Optional.of("the database's catalog cannot be read (SQL state " + failure.getSQLState() + ")");
         }
-    }
-
-    private String explain(String cause) {
-        return "Guard '" + guardName + "' cannot learn " + keys.describe() + ": " + cause
-                + ". It confirms absent keys with the database instead; set bloom-guard.guards." + guardName
-                + ".sharing=database to say that this is intended.";
     }
 
     private @Nullable String findCause(Connection connection) throws SQLException {
         Catalog catalog = new Catalog(connection);
-        if (QueriedTables.asksForMissingRows(query, catalog.isMysql())) {
-            return "its query asks for rows to be missing, so a delete may bring a key";
-        }
         List<TableName> scanned = QueriedTables.in(query, catalog.isMysql()).stream()
                 .filter(name -> keys.mappedTables().isEmpty() || keys.areIn(name.plain()))
                 .toList();
@@ -76,7 +66,7 @@ record CatalogCheck(String guardName, String query, LearnedKeys keys) {
                 return cause;
             }
         }
-        return examineDefinitions(Definitions.read(connection, tables), tables, catalog.isMysql());
+        return examineDefinitions(Definitions.read(connection, tables), tables);
     }
 
     private @Nullable String examine(Table table, Catalog catalog) throws SQLException {
@@ -90,7 +80,7 @@ record CatalogCheck(String guardName, String query, LearnedKeys keys) {
                 return cause;
             }
         }
-        for (Cascade cascade : catalog.cascadesTo(table, IS_NULL.matcher(query).find())) {
+        for (Cascade cascade : catalog.cascadesTo(table, new QueryShape(query).seesNulls())) {
             if (keys.dependOn(cascade.column())) {
                 return "a change of " + cascade.parent() + " cascades to " + cascade.column();
             }
@@ -98,19 +88,17 @@ record CatalogCheck(String guardName, String query, LearnedKeys keys) {
         return null;
     }
 
-    private @Nullable String examineDefinitions(Definitions definitions, List<Table> tables, boolean mysql) {
+    private @Nullable String examineDefinitions(Definitions definitions, List<Table> tables) {
         Map<String, List<TableColumn>> columns = tables.stream()
                 .flatMap(table -> table.columns().values().stream())
                 .filter(column -> keys.dependOn(column.plainName()))
                 .collect(groupingBy(TableColumn::plainName));
         Set<String> names = tables.stream().map(Table::plainName).collect(toSet());
         keys.mappedTables().forEach(table -> names.add(table.plain()));
-        KeyWriters writers = new KeyWriters(definitions, query, names, columns.keySet(), mysql);
-        // A subquery's table decides which keys there are, though it holds none.
-        names.stream().filter(name -> !keys.areIn(name)).forEach(writers.feeders()::add);
+        KeyWriters writers = new KeyWriters(definitions, names, columns.keySet());
         String trigger = writers.trigger(keys);
         if (trigger != null) {
-            return "the trigger " + trigger + " may write it";
+            return "the " + trigger + " may write it";
         }
         String missed = keys.findings().adopt(writers, columns);
         return missed == null

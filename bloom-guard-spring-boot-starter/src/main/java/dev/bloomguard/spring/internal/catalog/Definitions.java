@@ -20,9 +20,14 @@ import org.jspecify.annotations.Nullable;
 /** The triggers, routines and views of a database. Of other servers than these four, only the views' names are known. */
 record Definitions(List<Trigger> triggers, List<Routine> routines, List<View> views) {
 
-    /** @param body null if it cannot be read */
+    /**
+     * Code that runs when its table is written: a trigger, or on PostgreSQL also a rule or a column's default.
+     *
+     * @param description its kind and its name
+     * @param body null if it cannot be read
+     */
     record Trigger(
-            String name,
+            String description,
             String table,
             boolean onUpdate,
             @Nullable String body) {}
@@ -40,6 +45,17 @@ record Definitions(List<Trigger> triggers, List<Routine> routines, List<View> vi
     private static final String POSTGRESQL_TRIGGERS = "select t.tgname, c.relname, (t.tgtype & 16) <> 0, p.prosrc"
             + " from pg_trigger t join pg_class c on c.oid = t.tgrelid join pg_proc p on p.oid = t.tgfoid"
             + " where not t.tgisinternal and t.tgenabled <> 'D'";
+
+    private static final String POSTGRESQL_RULES =
+            "select r.rulename, c.relname, r.ev_type = '2', pg_get_ruledef(r.oid)"
+                    + " from pg_rewrite r join pg_class c on c.oid = r.ev_class"
+                    + " where r.ev_type <> '1' and r.ev_enabled <> 'D' and c.relnamespace <> 'pg_catalog'::regnamespace";
+
+    /** The server records no dependency on its own functions, so these are the calls of the application's. */
+    private static final String POSTGRESQL_DEFAULTS = "select p.proname, c.relname, false, p.proname || '()'"
+            + " from pg_attrdef a join pg_class c on c.oid = a.adrelid"
+            + " join pg_depend d on d.objid = a.oid and d.classid = 'pg_attrdef'::regclass"
+            + " and d.refclassid = 'pg_proc'::regclass join pg_proc p on p.oid = d.refobjid";
 
     /** A function that is written with {@code begin atomic} has no source text. */
     private static final String POSTGRESQL_ROUTINES = "select p.proname,"
@@ -80,11 +96,15 @@ record Definitions(List<Trigger> triggers, List<Routine> routines, List<View> vi
     /** @param tables those of the guard. MySQL is asked about their databases and the current one. */
     static Definitions read(Connection connection, List<Table> tables) throws SQLException {
         return switch (Dialect.of(connection.getMetaData())) {
-            case POSTGRESQL ->
-                new Definitions(
-                        select(connection, POSTGRESQL_TRIGGERS, List.of(), Definitions::triggerOf),
+            case POSTGRESQL -> {
+                List<Trigger> triggers = select(connection, POSTGRESQL_TRIGGERS, List.of(), Definitions::triggerOf);
+                triggers.addAll(select(connection, POSTGRESQL_RULES, List.of(), row -> codeOf("rule", row)));
+                triggers.addAll(select(connection, POSTGRESQL_DEFAULTS, List.of(), row -> codeOf("default", row)));
+                yield new Definitions(
+                        triggers,
                         select(connection, POSTGRESQL_ROUTINES, List.of(), Definitions::routineOf),
                         select(connection, POSTGRESQL_VIEWS, List.of(), Definitions::linkOf));
+            }
             case MYSQL -> {
                 List<String> databases =
                         tables.stream().map(Table::database).distinct().toList();
@@ -106,7 +126,11 @@ record Definitions(List<Trigger> triggers, List<Routine> routines, List<View> vi
     }
 
     private static Trigger triggerOf(ResultSet row) throws SQLException {
-        return new Trigger(row.getString(1), plain(row.getString(2)), row.getBoolean(3), row.getString(4));
+        return codeOf("trigger", row);
+    }
+
+    private static Trigger codeOf(String kind, ResultSet row) throws SQLException {
+        return new Trigger(kind + " " + row.getString(1), plain(row.getString(2)), row.getBoolean(3), row.getString(4));
     }
 
     private static Routine routineOf(ResultSet row) throws SQLException {
@@ -123,7 +147,7 @@ record Definitions(List<Trigger> triggers, List<Routine> routines, List<View> vi
         return new View(plain(row.getString(1)), text == null || text.isEmpty() ? null : tablesIn(text, mysql));
     }
 
-    static Set<String> tablesIn(String sql, boolean mysql) {
+    private static Set<String> tablesIn(String sql, boolean mysql) {
         return QueriedTables.in(sql, mysql).stream().map(TableName::plain).collect(toSet());
     }
 

@@ -41,11 +41,10 @@ final class KeyWriters {
      *
      * @param columns those whose values decide which keys the query gives
      */
-    KeyWriters(Definitions definitions, String query, Set<String> tables, Set<String> columns, boolean mysql) {
+    KeyWriters(Definitions definitions, Set<String> tables, Set<String> columns) {
         this.definitions = definitions;
         this.tables = tables;
         this.columns = columns;
-        addTablesBehindFunctions(query, mysql);
         repeat(this::addViews);
         writesKeys = finder(INSERT + QUALIFIER + anyOf(tables)
                 + "|" + UPDATE + QUALIFIER + anyOf(tables) + "[^;]*?\\bset\\b(?:(?!\\bwhere\\b)[^;])*?(?<!\\w)"
@@ -64,7 +63,7 @@ final class KeyWriters {
         return routines;
     }
 
-    /** The name of a trigger that may store a key which the framework does not read back, or null. */
+    /** The description of a trigger that may store a key which the framework does not read back, or null. */
     @Nullable
     String trigger(LearnedKeys keys) {
         Predicate<String> callsWriter = callOf(routines);
@@ -76,28 +75,10 @@ final class KeyWriters {
             boolean onTable = tables.contains(trigger.table()) || (body != null && feeders.contains(trigger.table()));
             if ((onTable && !unread.isEmpty() && (body == null || assigns(body, unread)))
                     || (body != null && (writesKeys.test(body) || callsWriter.test(body)))) {
-                return trigger.name();
+                return trigger.description();
             }
         }
         return null;
-    }
-
-    /** A function in the query may select from tables that the query does not name. */
-    private void addTablesBehindFunctions(String query, boolean mysql) {
-        Set<String> called = new HashSet<>(Set.of(query));
-        repeat(() -> called.addAll(definitions.routines().stream()
-                .filter(it -> it.body() != null && called.stream().anyMatch(callOf(Set.of(it.name()))))
-                .map(Routine::body)
-                .toList()));
-        called.remove(query);
-        called.forEach(body -> feeders.addAll(Definitions.tablesIn(body, mysql)));
-        repeat(() -> {
-            boolean added = false;
-            for (View view : definitions.views()) {
-                added |= view.tables() != null && feeders.contains(view.name()) && feeders.addAll(view.tables());
-            }
-            return added;
-        });
     }
 
     private boolean addViews() {

@@ -19,12 +19,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The values that a column of MySQL or MariaDB can hold. Given another, the server cuts, clamps or replaces it, unless it
  * is in strict mode. The mode is not asked for, since any session may change it and {@code insert ignore} suspends it.
+ *
+ * @param setOnUpdate whether it is a time stamp that the server sets in every update of its row
  */
-public record MysqlLimits(boolean nullable, Predicate<Object> fits) {
+public record MysqlLimits(boolean nullable, Predicate<Object> fits, boolean setOnUpdate) {
 
     private static final String COLUMNS = "select column_name, is_nullable, data_type, column_type, character_set_name,"
-            + " character_octet_length, numeric_precision, numeric_scale from information_schema.columns"
-            + " where table_schema = ? and table_name = ? limit 4096";
+            + " character_octet_length, numeric_precision, numeric_scale, lower(extra) like '%on update%'"
+            + " from information_schema.columns where table_schema = ? and table_name = ? limit 4096";
 
     private static final Map<String, Integer> BITS =
             Map.of("tinyint", 8, "smallint", 16, "mediumint", 24, "int", 32, "bigint", 64);
@@ -50,7 +52,7 @@ public record MysqlLimits(boolean nullable, Predicate<Object> fits) {
                 while (column.next()) {
                     limits.put(
                             column.getString(1).toLowerCase(Locale.ROOT),
-                            new MysqlLimits("YES".equals(column.getString(2)), valuesOf(column)));
+                            new MysqlLimits("YES".equals(column.getString(2)), valuesOf(column), column.getBoolean(9)));
                 }
             }
         }

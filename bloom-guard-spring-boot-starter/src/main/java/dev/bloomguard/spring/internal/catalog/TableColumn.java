@@ -37,7 +37,7 @@ public record TableColumn(
         AUTO_INCREMENT,
         /** It has a default, or a trigger must fill it. */
         BY_DEFAULT,
-        /** It is computed from other columns, also by an update. */
+        /** The database computes it, also in an update. */
         ALWAYS,
         UNKNOWN
     }
@@ -47,7 +47,7 @@ public record TableColumn(
     }
 
     TableColumn with(MysqlLimits limits) {
-        return new TableColumn(name, position, holds, size, filled, limits);
+        return new TableColumn(name, position, holds, size, limits.setOnUpdate() ? Filled.ALWAYS : filled, limits);
     }
 
     public String plainName() {

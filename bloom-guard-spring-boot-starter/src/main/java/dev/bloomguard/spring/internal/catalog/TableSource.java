@@ -3,11 +3,9 @@ package dev.bloomguard.spring.internal.catalog;
 import dev.bloomguard.internal.source.ConfirmingSource;
 import dev.bloomguard.internal.source.MissingRowsException;
 import dev.bloomguard.internal.source.Presence;
-import dev.bloomguard.internal.source.UnknownComparisonException;
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
 import java.util.List;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -20,56 +18,47 @@ public final class TableSource implements ConfirmingSource {
     private final JdbcKeySource rows;
     private final @Nullable UnaryOperator<@Nullable Object> stored;
     private final Supplier<@Nullable String> obstacle;
-    private final List<CatalogCheck> checks;
+    private final @Nullable LearningCheck check;
 
     public TableSource(JdbcKeySource rows) {
-        this(rows, null, () -> null, List.of());
+        this(rows, null, () -> null, null);
     }
 
     private TableSource(
             JdbcKeySource rows,
             @Nullable UnaryOperator<@Nullable Object> stored,
             Supplier<@Nullable String> obstacle,
-            List<CatalogCheck> checks) {
+            @Nullable LearningCheck check) {
         this.rows = rows;
         this.stored = stored;
         this.obstacle = obstacle;
-        this.checks = checks;
+        this.check = check;
     }
 
     /** The same source, whose format first turns a key into what the columns hold, or into null if it cannot tell. */
     public TableSource storing(UnaryOperator<@Nullable Object> stored) {
-        return new TableSource(rows, stored, obstacle, checks);
+        return new TableSource(rows, stored, obstacle, check);
     }
 
     /** The same source, which asks before each scan and confirmation why the query may not see every key. */
     public TableSource unless(Supplier<@Nullable String> obstacle) {
-        return new TableSource(rows, stored, obstacle, checks);
+        return new TableSource(rows, stored, obstacle, check);
     }
 
-    /** The same source, which checks before each scan that these frameworks can learn every key. */
+    /** The same source, which checks before each scan that its guard can learn every key. There may be no framework. */
     public TableSource learnedBy(String guardName, List<LearnedKeys> frameworks) {
-        return new TableSource(
-                rows,
-                stored,
-                obstacle,
-                frameworks.stream()
-                        .map(keys -> new CatalogCheck(guardName, rows.scanQuery(), keys))
-                        .toList());
+        return new TableSource(rows, stored, obstacle, new LearningCheck(guardName, rows, frameworks));
     }
 
     @Override
     public KeyFormat keyFormat() {
-        // This comes first, so that a table which does not exist yet is a failed scan, and is tried again as one.
         KeyFormat format = rows.keyFormat();
-        for (CatalogCheck check : checks) {
-            Optional<String> unseenWriter = rows.withConnection(check::findUnseenWriter);
-            if (unseenWriter.isPresent()) {
-                // The guard answers this as it should here: it never trusts its filter, and confirms keys instead.
-                throw new UnknownComparisonException(unseenWriter.get());
-            }
-        }
         return stored == null ? format : new Converting(format, stored);
+    }
+
+    @Override
+    public @Nullable String findUnseenWriter() {
+        return check == null ? null : check.findUnseenWriter();
     }
 
     private record Converting(KeyFormat format, UnaryOperator<@Nullable Object> stored) implements KeyFormat {

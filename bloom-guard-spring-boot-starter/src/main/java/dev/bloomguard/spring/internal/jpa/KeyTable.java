@@ -7,7 +7,6 @@ import dev.bloomguard.spring.internal.sql.SqlNames;
 import dev.bloomguard.spring.internal.sql.SqlWrites;
 import java.util.List;
 import java.util.Set;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.hibernate.persister.entity.EntityPersister;
@@ -15,8 +14,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Where a guard's keys are stored, so that a write can be told to concern them. All names are {@link SqlNames plain}. */
 final class KeyTable {
-
-    private static final Pattern SUBQUERY = Pattern.compile("(?i)\\(\\s*select\\b");
 
     private final Set<String> tables;
     private final List<String> columns;
@@ -39,7 +36,7 @@ final class KeyTable {
     /** Any column that the query names is relevant, since a change to it may make a row meet the query's condition. */
     static KeyTable readBy(String query, Findings findings) {
         QueriedColumns queried = QueriedColumns.of(query);
-        if (queried == null || SUBQUERY.matcher(query).find()) {
+        if (queried == null) {
             Set<String> names = SqlNames.in(query);
             return new KeyTable(names, List.of(), query.contains("*") ? Set.of() : names, findings);
         }

@@ -24,25 +24,6 @@ public final class QueriedTables {
         return List.copyOf(tables.found);
     }
 
-    /** Whether the query keeps a row for the lack of others: by {@code except}, {@code not exists} or an outer join. */
-    public static boolean asksForMissingRows(String query, boolean mysql) {
-        Tokens all = new Tokens(Lexer.read(query, mysql).flattened().toList());
-        boolean outerJoin = false;
-        for (int i = 0; i < all.size(); i++) {
-            Token token = all.at(i);
-            Token next = all.at(i + 1);
-            outerJoin |= token.is("left", "right", "full") && next.is("outer", "join");
-            if (token.is("except", "minus")
-                    || (token.is("not")
-                            && next.is("exists", "in")
-                            && all.at(i + 2).content().has("select"))
-                    || (outerJoin && token.is("is") && next.is("null"))) {
-                return true;
-            }
-        }
-        return false;
-    }
-
     /** Reads the name of one table, which may be quoted and qualified. */
     public static TableName named(String name) {
         return TableName.of(Lexer.read(name, false));

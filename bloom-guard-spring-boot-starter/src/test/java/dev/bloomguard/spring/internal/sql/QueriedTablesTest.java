@@ -27,16 +27,4 @@ class QueriedTablesTest {
                 .map(table -> (table.qualifier().isEmpty() ? "" : table.qualifier() + ".") + table.name())
                 .containsExactlyInAnyOrder(tables.split(" "));
     }
-
-    @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
-            select id from a except select id from b                          | true
-            select id from a where (id not in (select id from b))             | true
-            select a.id from a left join b on a.id = b.id where b.id is null  | true
-            select id from a where deleted is null and kind not in (1, 2)     | false
-            select a.id from a left join b on a.id = b.id                     | false
-            """)
-    void tellsWhetherADeleteMayAddAKey(String query, boolean expected) {
-        assertThat(QueriedTables.asksForMissingRows(query, false)).isEqualTo(expected);
-    }
 }

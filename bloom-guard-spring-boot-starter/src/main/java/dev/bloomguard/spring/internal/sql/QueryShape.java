@@ -1,0 +1,192 @@
+package dev.bloomguard.spring.internal.sql;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tells from a guard's query in which ways a key can come into its result. A guard can follow a query only if each key
+ * comes with a write to the rows that give it. That holds for conditions on columns, inner joins and unions. It does not
+ * hold where a row counts for the lack, the number or the rank of other rows, since then even a delete may bring a key.
+ */
+public final class QueryShape {
+
+    /** These keywords and types may stand before a parenthesis, and call nothing. */
+    private static final String[] NO_FUNCTIONS =
+            words("select distinct all from join lateral on using where and or not in"
+                    + " any between like ilike case when then else as materialized union by values interval with index"
+                    + " binary char varchar decimal numeric");
+
+    /** Any other function may be an aggregate, or may read other rows. */
+    private static final String[] FUNCTIONS_OF_ONE_ROW =
+            words("lower upper lcase ucase trim ltrim rtrim btrim lpad rpad"
+                    + " concat concat_ws substr substring left right replace regexp_replace split_part length char_length"
+                    + " unaccent cast convert coalesce ifnull isnull nvl nullif if greatest least abs mod round floor"
+                    + " md5 sha1 sha2 sha256 encode decode hex unhex bin_to_uuid uuid_to_bin date year month extract"
+                    + " json_extract json_unquote json_value");
+
+    /** Without one of these, a null is never selected and makes no condition true. */
+    private static final String[] SEEING_NULLS =
+            words("coalesce ifnull isnull nvl if case decode concat concat_ws greatest least");
+
+    private static final String[] CLOCK_WORDS = words("current_timestamp localtimestamp current_date sysdate"
+            + " systimestamp utc_timestamp utc_date current_time localtime utc_time");
+    private static final String[] CLOCK_FUNCTIONS = words("now curdate getdate getutcdate sysdatetime sysutcdatetime"
+            + " clock_timestamp statement_timestamp transaction_timestamp unix_timestamp age curtime");
+    private static final List<String> CLOCK_TEXTS = List.of("now", "today", "tomorrow", "yesterday");
+
+    /** These begin again every day. */
+    private static final String[] TIMES_OF_DAY = words("current_time localtime utc_time curtime");
+
+    /** The query under the standard's quoting and under MySQL's. What either of them shows counts. */
+    private final List<Tokens> readings;
+
+    public QueryShape(String query) {
+        readings = List.of(Lexer.read(query, false), Lexer.read(query, true));
+    }
+
+    private static String[] words(String text) {
+        return text.split(" ", -1);
+    }
+
+    /** The part of the query through which a write to one row may bring the key of another, or null. */
+    public @Nullable String partThatLinksRows() {
+        return places().map(QueryShape::linkAt)
+                .filter(Objects::nonNull)
+                .findFirst()
+                .orElse(null);
+    }
+
+    private static @Nullable String linkAt(Place place) {
+        Token token = place.token(0);
+        Token before = place.token(-1);
+        Token next = place.token(1);
+        if (token.isGroup()) {
+            boolean callsUnknown = before.isName()
+                    && (place.token(-2).is(".")
+                            || !(before.is(NO_FUNCTIONS)
+                                    || before.is(FUNCTIONS_OF_ONE_ROW)
+                                    || isClock(place.moved(-1))));
+            boolean selects = token.flattened().anyMatch(inner -> inner.is("select", "table"));
+            if (selects && !standsForATable(place)) {
+                return "a subquery";
+            }
+            return callsUnknown ? before.plainName() + "(...)" : null;
+        }
+        boolean counts = next.kind() == Token.Kind.NUMBER || next.isGroup();
+        if ((token.is("limit", "offset", "top") && counts)
+                || (token.is("fetch") && next.is("first", "next"))
+                || token.is("rownum")) {
+            return "a limit on its rows";
+        }
+        if ((token.is("left", "right", "full") && next.is("join")) || (token.is("outer") && next.is("join", "apply"))) {
+            return "an outer join";
+        }
+        if ((token.is("group") && next.is("by"))
+                || (token.is("distinct") && next.is("on"))
+                || (token.is("natural") && next.is("join", "inner"))
+                || (token.is("except", "minus", "intersect")
+                        && (next.isGroup() || next.is("select", "all", "distinct")))) {
+            return token.plainName() + (next.is("by", "on", "join") ? " " + next.plainName() : "");
+        }
+        return null;
+    }
+
+    private static boolean standsForATable(Place group) {
+        Token before = group.token(-1);
+        return group.index() == 0
+                || before.is("join", "as", "materialized", "union")
+                || (before.is("from") && !group.token(-2).is("distinct"))
+                || (before.is("all", "distinct") && group.token(-2).is("union"));
+    }
+
+    /** Whether storing a null in a column may bring a key. */
+    public boolean seesNulls() {
+        return places().anyMatch(place -> place.token(0).is(SEEING_NULLS)
+                || (place.token(0).is("is")
+                        && !(place.token(1).is("not") && place.token(2).is("null")))
+                || (place.token(0).is("=") && place.token(1).is(">")));
+    }
+
+    /** Whether it does more than select all rows of a table, or of each table in a union. */
+    public boolean filtersRows() {
+        return readings.stream().anyMatch(query -> filtersRows(query.split(";").get(0)));
+    }
+
+    private static boolean filtersRows(Tokens query) {
+        for (Tokens part : query.split("union")) {
+            Tokens select = part.skipping("all", "distinct");
+            Tokens source = select.after("from");
+            Tokens alias = source.from(source.nameLength()).skipping("as");
+            boolean inParentheses = select.size() == 1 && select.at(0).isGroup();
+            boolean goesOnAfterTheTable = !alias.isEmpty() && !alias.isOneName();
+            if (inParentheses ? filtersRows(select.at(0).content()) : goesOnAfterTheTable) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** Whether keys may come as time passes. A condition such as {@code expires > now()} only lets them go. */
+    public boolean followsTheClock() {
+        return readings.stream().anyMatch(query -> followsTheClock(query, true));
+    }
+
+    /** @param joinedPlainly whether nothing but {@code and} and {@code or} lies between this level and the result */
+    private static boolean followsTheClock(Tokens level, boolean joinedPlainly) {
+        boolean plain = joinedPlainly && !level.has("case");
+        for (int i = 0; i < level.size(); i++) {
+            Place place = new Place(level, i);
+            boolean standsAlone = beginsCondition(place) && !place.token(1).is("is", "=", "<", "!");
+            if (followsTheClock(place.token(0).content(), plain && standsAlone)
+                    || (isClock(place) && !(plain && isLowerBound(place)))) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private static boolean isClock(Place place) {
+        Token token = place.token(0);
+        return token.is(CLOCK_WORDS)
+                || (token.is(CLOCK_FUNCTIONS) && place.token(1).isGroup())
+                || (token.kind() == Token.Kind.TEXT && CLOCK_TEXTS.contains(token.plainName()));
+    }
+
+    private static boolean isLowerBound(Place clock) {
+        Place operator = clock.moved(clock.token(-1).is("=") ? -2 : -1);
+        Place column = operator.moved(-1);
+        while (column.token(-1).is(".")) {
+            column = column.moved(-2);
+        }
+        return operator.token(0).is(">")
+                && column.token(0).isName()
+                && beginsCondition(column)
+                && !clock.token(0).is(TIMES_OF_DAY);
+    }
+
+    private static boolean beginsCondition(Place place) {
+        return place.index() == 0 || place.token(-1).is("where", "on", "and", "or");
+    }
+
+    private Stream<Place> places() {
+        return readings.stream()
+                .flatMap(query ->
+                        Stream.concat(Stream.of(query), query.flattened().map(Token::content)))
+                .flatMap(level -> IntStream.range(0, level.size()).mapToObj(index -> new Place(level, index)));
+    }
+
+    /** A token among its neighbours. */
+    private record Place(Tokens level, int index) {
+
+        Token token(int offset) {
+            return level.at(index + offset);
+        }
+
+        Place moved(int offset) {
+            return new Place(level, index + offset);
+        }
+    }
+}

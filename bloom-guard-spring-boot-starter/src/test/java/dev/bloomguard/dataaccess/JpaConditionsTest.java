@@ -1,0 +1,168 @@
+package dev.bloomguard.dataaccess;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.bloomguard.spring.BloomGuarded;
+import jakarta.persistence.AttributeConverter;
+import jakarta.persistence.Column;
+import jakarta.persistence.Convert;
+import jakarta.persistence.Entity;
+import jakarta.persistence.Id;
+import jakarta.persistence.LockModeType;
+import jakarta.persistence.Version;
+import java.util.stream.Stream;
+import org.hibernate.annotations.DynamicUpdate;
+import org.hibernate.annotations.SoftDelete;
+import org.junit.jupiter.api.Test;
+import org.springframework.data.repository.Repository;
+
+/** Hibernate's writes that make a row meet the condition of a guard's query. No test rebuilds after its write. */
+class JpaConditionsTest {
+
+    @Entity(name = "Ticket")
+    @SoftDelete(columnName = "binned")
+    static class Ticket {
+        @Id
+        Long id = 1L;
+
+        @Version
+        long version;
+    }
+
+    @Entity(name = "Room")
+    @DynamicUpdate
+    static class Room {
+        @Id
+        Long id = 1L;
+
+        @Column(updatable = false)
+        String plate = "stored";
+
+        String code = "first";
+        boolean open;
+        int visits;
+
+        @Convert(converter = ShortForTwins.class)
+        Beds beds = Beds.SINGLE;
+    }
+
+    enum Beds {
+        SINGLE,
+        TWIN
+    }
+
+    static class ShortForTwins implements AttributeConverter<Beds, String> {
+        @Override
+        public String convertToDatabaseColumn(Beds beds) {
+            return beds == Beds.TWIN ? "T" : beds.name();
+        }
+
+        @Override
+        public Beds convertToEntityAttribute(String stored) {
+            return stored.equals("T") ? Beds.TWIN : Beds.valueOf(stored);
+        }
+    }
+
+    interface OpenRooms extends Repository<Room, Long> {
+        @BloomGuarded
+        boolean existsByIdAndOpenTrue(Long id);
+    }
+
+    @Test
+    void aSoftDelete() {
+        try (JpaApp app = start("select id from ticket where binned", 1L)) {
+            app.inTransaction(entities -> entities.remove(entities.find(Ticket.class, 1L)));
+
+            assertThat(app.guard("keys").mightExist(1L)).isTrue();
+        }
+    }
+
+    @Test
+    void aForcedIncrementOfTheVersion() {
+        try (JpaApp app = start("select id from ticket where version > 0", 1L)) {
+            app.inTransaction(entities -> entities.find(Ticket.class, 1L, LockModeType.PESSIMISTIC_FORCE_INCREMENT));
+
+            assertThat(app.guard("keys").mightExist(1L)).isTrue();
+        }
+    }
+
+    @Test
+    void anEntityThatHoldsItsUnchangeableKeyCostsNoDoubt() {
+        try (JpaApp app = start("select plate from room where open", "stored")) {
+            app.inTransaction(entities -> {
+                entities.find(Room.class, 1L).open = true;
+                entities.flush();
+                assertThat(app.guard("keys").status().rejecting()).isTrue();
+            });
+
+            assertThat(app.guard("keys").mightExist("stored")).isTrue();
+        }
+    }
+
+    @Test
+    void anEntityThatHasLostItsUnchangeableKey() {
+        try (JpaApp app = start("select plate from room where open", "stored")) {
+            Room fromAForm = new Room();
+            fromAForm.plate = null;
+            fromAForm.visits = 1;
+            app.inTransaction(entities -> {
+                Room merged = entities.merge(fromAForm);
+                entities.flush();
+                merged.open = true;
+            });
+
+            assertThat(app.guard("keys").mightExist("stored")).isTrue();
+        }
+    }
+
+    @Test
+    void aDynamicUpdateOfARowWhoseKeyHasChangedMeanwhile() {
+        try (JpaApp app = start("select code from room where open", "second")) {
+            app.inTransaction(entities -> {
+                Room stale = entities.find(Room.class, 1L);
+                app.sql().update("update room set code = 'second'");
+                stale.open = true;
+            });
+
+            assertThat(app.guard("keys").mightExist("second")).isTrue();
+        }
+    }
+
+    @Test
+    void theFirstConstantThatIsStoredByACode() {
+        try (JpaApp app = start("select beds from room", Beds.TWIN)) {
+            app.inTransaction(entities -> entities.find(Room.class, 1L).beds = Beds.TWIN);
+
+            assertThat(app.guard("keys").mightExist(Beds.TWIN)).isTrue();
+        }
+    }
+
+    @Test
+    void anInferredGuardFollowsTheConditionOfItsOwnQuery() {
+        try (JpaApp app = start("select 1", 2, "bloom-guard.guards.room-id.query=select id from room where open")) {
+            OpenRooms rooms = app.bean(OpenRooms.class);
+            app.guard("room-id").rebuild().join();
+            assertThat(app.guard("room-id").status().rejecting()).isTrue();
+
+            app.inTransaction(entities -> entities.find(Room.class, 1L).open = true);
+
+            assertThat(rooms.existsByIdAndOpenTrue(1L)).isTrue();
+        }
+    }
+
+    /** The rows are written past Hibernate, so that the scan leaves a filter which rejects that key. */
+    private static JpaApp start(String query, Object absent, String... properties) {
+        JpaApp app = JpaApp.start(
+                JpaApp.nestedIn(JpaConditionsTest.class),
+                Stream.concat(Stream.of("bloom-guard.guards.keys.query=" + query), Stream.of(properties))
+                        .toArray(String[]::new));
+        app.sql().update("insert into ticket (id, version, binned) values (1, 0, false)");
+        app.sql()
+                .update("insert into room (id, plate, code, open, visits, beds)"
+                        + " values (1, 'stored', 'first', false, 0, 'SINGLE')");
+        app.guard("keys").rebuild().join();
+        assertThat(app.guard("keys").status().rejecting()).isTrue();
+        assertThat(app.guard("keys").mightExist(absent)).isFalse();
+        return app;
+    }
+}

@@ -1,0 +1,87 @@
+package dev.bloomguard.spring.internal.sql;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class QueryShapeTest {
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            select id from a where deleted is null and kind not in (1, 2) order by id       |
+            select distinct lower(trim(mail)), cast(n as varchar(9)) from a where (x or y)  |
+            select a.id from a join b using (id) join c on (c.id = a.id), d                 |
+            (select id from a) union all (select id from b) union select id from c          |
+            with m as (select id from a) select id from (select id from m) s                |
+            select k.top, k.offset, k.limit, k.minus from sample k                          |
+            select id from a where expires > now() - interval '1' day                       |
+            select id from a where note = 'limit 1' -- group by                             |
+            select id from a except select id from b                                        | except
+            select id from a intersect (select id from a)                                   | intersect
+            select id from a where (id not in (select id from b))                           | a subquery
+            select id from a where n > (select count(*) from b)                             | a subquery
+            select id from a where x is distinct from (select x from b)                     | a subquery
+            select id from a where n > all (table b)                                        | a subquery
+            select id from (select id from a where exists (select 1 from b)) s              | a subquery
+            select a.id from a left join b on a.id = b.id                                   | an outer join
+            select a.id from a full outer join b on a.id = b.id                             | an outer join
+            select id from a natural join b                                                 | natural join
+            select max(id) from a                                                           | max(...)
+            select id from a group by kind                                                  | group by
+            select distinct on (kind) id from a                                             | distinct on
+            select id from (select id, row_number() over (order by n) r from a) s where r=1 | row_number(...)
+            select id from a where shop.lower(id)                                           | lower(...)
+            select e from emails() e                                                        | emails(...)
+            select id from a order by n limit 5                                             | a limit on its rows
+            select id from a order by n fetch first row only                                | a limit on its rows
+            select top (5) id from a                                                        | a limit on its rows
+            select id from a where note <> 'it\\'s' order by n limit 1 # '                  | a limit on its rows
+            """)
+    void findsWhatLinksOneRowToAnother(String query, String part) {
+        assertThat(new QueryShape(query).partThatLinksRows()).isEqualTo(part);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '~', textBlock = """
+            select now, age from a                                                | false
+            select id from a where a.expires > now()                              | false
+            select id from a where not gone and (x is null or x >= current_date)  | false
+            select id from a where opens <= localtimestamp(6)                     | true
+            select id from a where opens <> current_date                          | true
+            select id from a where opens < 'today'                                | true
+            select id from a where not expires > now()                            | true
+            select id from a where not (expires > now())                          | true
+            select id from a where (expires > now()) is false                     | true
+            select id from a where case when x and t > now() then 0 else 1 end = 1 | true
+            select id from a where closes > current_time                          | true
+            select id from a where n > extract(hour from now())                   | true
+            """)
+    void tellsWhetherKeysComeAsTimePasses(String query, boolean expected) {
+        assertThat(new QueryShape(query).followsTheClock()).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            select id from a where parent is not null and kind >= 1 | false
+            select id from a where parent is null                   | true
+            select id from a where parent is distinct from 1        | true
+            select id from a where parent <=> null                  | true
+            select coalesce(parent, id) from a                      | true
+            """)
+    void tellsWhetherANullMayBringAKey(String query, boolean expected) {
+        assertThat(new QueryShape(query).seesNulls()).isEqualTo(expected);
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            select id from acme.a union all (select k.id from globex.a as k); | false
+            select id from a where active                                    | true
+            select id from a union (select id from b where active)           | true
+            select a.id from a join b using (id)                             | true
+            select a.id from a, b                                            | true
+            """)
+    void tellsWhetherItLeavesRowsOut(String query, boolean expected) {
+        assertThat(new QueryShape(query).filtersRows()).isEqualTo(expected);
+    }
+}
