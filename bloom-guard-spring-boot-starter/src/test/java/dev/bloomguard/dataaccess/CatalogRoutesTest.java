@@ -388,7 +388,7 @@ class CatalogRoutesTest {
                 database,
                 List.of(NoMybatis.class),
                 "bloom-guard.guards.due.query=select id from spare where due <= localtimestamp",
-                "bloom-guard.guards.waiting.query=select id from spare where due > localtimestamp")) {
+                "bloom-guard.guards.waiting.query=select id from spare where due is not null")) {
             assertThat(app.guard("due").status().reason()).contains("depends on the clock");
             assertThat(isTrusted(app, "due")).isFalse();
             assertThat(isTrusted(app, "waiting")).isTrue();

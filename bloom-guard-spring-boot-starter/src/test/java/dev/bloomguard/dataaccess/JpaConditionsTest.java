@@ -1,20 +1,28 @@
 package dev.bloomguard.dataaccess;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import dev.bloomguard.spring.BloomAdd;
 import dev.bloomguard.spring.BloomGuarded;
 import jakarta.persistence.AttributeConverter;
 import jakarta.persistence.Column;
 import jakarta.persistence.Convert;
+import jakarta.persistence.ElementCollection;
 import jakarta.persistence.Entity;
+import jakarta.persistence.EntityManager;
 import jakarta.persistence.Id;
 import jakarta.persistence.LockModeType;
+import jakarta.persistence.PersistenceContext;
 import jakarta.persistence.Version;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.stream.Stream;
 import org.hibernate.annotations.DynamicUpdate;
 import org.hibernate.annotations.SoftDelete;
 import org.junit.jupiter.api.Test;
 import org.springframework.data.repository.Repository;
+import org.springframework.transaction.annotation.Transactional;
 
 /** Hibernate's writes that make a row meet the condition of a guard's query. No test rebuilds after its write. */
 class JpaConditionsTest {
@@ -27,6 +35,9 @@ class JpaConditionsTest {
 
         @Version
         long version;
+
+        @ElementCollection
+        List<String> tags = new ArrayList<>();
     }
 
     @Entity(name = "Room")
@@ -68,6 +79,43 @@ class JpaConditionsTest {
         boolean existsByIdAndOpenTrue(Long id);
     }
 
+    static class Desk {
+        @PersistenceContext
+        private EntityManager entities;
+
+        @Transactional
+        @BloomAdd(value = "keys", key = "#code.toUpperCase()")
+        public void addOpenRoom(String code) {
+            Room room = new Room();
+            room.id = 2L;
+            room.code = code;
+            room.open = true;
+            entities.persist(room);
+        }
+    }
+
+    @Test
+    void aMethodThatNamesTheKeysOfItsOwnTransactionCostsNoDoubt() {
+        try (JpaApp app = start("select upper(code) as code from room where open", "NEW")) {
+            app.bean(Desk.class).addOpenRoom("new");
+
+            assertThat(app.guard("keys").status().rejecting()).isTrue();
+            assertThat(app.guard("keys").mightExist("NEW")).isTrue();
+        }
+    }
+
+    @Test
+    void aCallersOwnWriteAfterSuchAMethod() {
+        try (JpaApp app = start("select upper(code) as code from room where open", "FIRST")) {
+            app.inTransaction(entities -> {
+                app.bean(Desk.class).addOpenRoom("new");
+                entities.find(Room.class, 1L).open = true;
+            });
+
+            assertThat(app.guard("keys").mightExist("FIRST")).isTrue();
+        }
+    }
+
     @Test
     void aSoftDelete() {
         try (JpaApp app = start("select id from ticket where binned", 1L)) {
@@ -79,7 +127,14 @@ class JpaConditionsTest {
 
     @Test
     void aForcedIncrementOfTheVersion() {
-        try (JpaApp app = start("select id from ticket where version > 0", 1L)) {
+        try (JpaApp app = start("select id from ticket where version > 1", 1L, "bloom-guard.defaults.overlap=1ms")) {
+            app.inTransaction(entities -> entities.find(Ticket.class, 1L).tags.add("raises the version"));
+            await().until(() -> {
+                app.guard("keys").rebuild().join();
+                return app.guard("keys").status().rejecting()
+                        && !app.guard("keys").mightExist(1L);
+            });
+
             app.inTransaction(entities -> entities.find(Ticket.class, 1L, LockModeType.PESSIMISTIC_FORCE_INCREMENT));
 
             assertThat(app.guard("keys").mightExist(1L)).isTrue();
@@ -153,7 +208,7 @@ class JpaConditionsTest {
     /** The rows are written past Hibernate, so that the scan leaves a filter which rejects that key. */
     private static JpaApp start(String query, Object absent, String... properties) {
         JpaApp app = JpaApp.start(
-                JpaApp.nestedIn(JpaConditionsTest.class),
+                List.of(Ticket.class, Room.class, OpenRooms.class, Desk.class),
                 Stream.concat(Stream.of("bloom-guard.guards.keys.query=" + query), Stream.of(properties))
                         .toArray(String[]::new));
         app.sql().update("insert into ticket (id, version, binned) values (1, 0, false)");

@@ -118,7 +118,7 @@ class JpaStatementsTest {
 
         @BloomAdd(value = "lower-notes", key = "#shift.note.toLowerCase()")
         default void saveAndAdd(Shift shift) {
-            save(shift);
+            saveAndFlush(shift);
         }
     }
 
@@ -440,7 +440,6 @@ class JpaStatementsTest {
         announced.note = "Announced";
         app.inTransaction(entities -> {
             shifts.saveAndAdd(announced);
-            entities.flush();
             assertThat(rejects("lower-notes")).isTrue();
         });
         assertThat(shifts.existsByNoteIgnoreCase("announced")).isTrue();

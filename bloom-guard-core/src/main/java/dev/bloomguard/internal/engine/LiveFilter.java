@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 final class LiveFilter {
 
     private static final String UNKNOWN_WRITTEN = "a row was written whose key could not be had, as in a bulk statement"
-            + " without @BloomAdd, or whose key the key format cannot interpret; a rebuild follows after the overlap";
+            + " without @BloomAdd or under a query with a join, a union or an expression, or whose key the key format"
+            + " cannot interpret; a rebuild follows after the overlap";
     private static final String UNKNOWN_STORED =
             "the source holds a key that the key format cannot interpret; choose a format that fits every key";
 

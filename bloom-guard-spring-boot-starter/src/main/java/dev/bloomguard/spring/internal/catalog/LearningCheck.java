@@ -32,8 +32,7 @@ record LearningCheck(String guardName, JdbcKeySource rows, List<LearnedKeys> fra
     }
 
     private String explain(String keys, String cause) {
-        return "Guard '" + guardName + "' cannot learn " + keys + ": " + cause
-                + ". It confirms absent keys with the database instead; set bloom-guard.guards." + guardName
-                + ".sharing=database to say that this is intended.";
+        return "it cannot learn " + keys + ": " + cause + " (set bloom-guard.guards." + guardName
+                + ".sharing=database to say that this is intended)";
     }
 }

@@ -87,9 +87,7 @@ final class RowListener implements PostInsertEventListener, PostUpdateEventListe
             // Hibernate 6 names no session for a stateless one.
             var session = (SharedSessionContractImplementor) ReflectionUtils.invokeMethod(GET_SESSION, event);
             List<Object> keys = keysOf(row, target.key(), session == null || session instanceof StatelessSession);
-            if (keys == null
-                    ? target.key().isHidden() && Announcements.inTransaction(target.guard())
-                    : keys.isEmpty()) {
+            if (keys == null ? target.key().isHidden() && Announcements.coversFlush(target.guard()) : keys.isEmpty()) {
                 continue;
             }
             if (session != null && session.isTransactionInProgress()) {

@@ -57,7 +57,10 @@ final class StatementListener {
                 && !isPreparedIn(StatementListener::updatesWithoutEvent)
                 && !tap.isCustom(sql)) {
             if (RowListener.HEARS_STATELESS_SESSIONS) {
-                rememberRowStatement(sql);
+                // A forced increment of the version would reuse the text of this update.
+                if (!isPreparedIn(frame -> frame.getMethodName().equals("doVersionUpdate"))) {
+                    rememberRowStatement(sql);
+                }
                 return;
             }
             if (!isPreparedIn(classes(STATELESS_SESSION))) {

@@ -7,7 +7,6 @@ import dev.bloomguard.spring.internal.access.InferredGuard;
 import dev.bloomguard.spring.internal.access.LearningGuards;
 import dev.bloomguard.spring.internal.access.WatchedKeys;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
-import dev.bloomguard.spring.internal.tx.Announcements;
 import dev.bloomguard.spring.internal.tx.WriteScope;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -44,7 +43,6 @@ public final class GuardRegistry implements BloomGuards, LearningGuards, AutoClo
         RegisteredGuard guard = named(name);
         try (WriteScope scope = WriteScope.join(Collections.singletonList(guard.database()))) {
             scope.writes().add(guard.parts().writes(), key);
-            Announcements.note(guard.parts().writes());
             scope.beforeWrite();
         }
     }

@@ -37,9 +37,6 @@ public final class QueryShape {
             + " clock_timestamp statement_timestamp transaction_timestamp unix_timestamp age curtime");
     private static final List<String> CLOCK_TEXTS = List.of("now", "today", "tomorrow", "yesterday");
 
-    /** These begin again every day. */
-    private static final String[] TIMES_OF_DAY = words("current_time localtime utc_time curtime");
-
     /** The query under the standard's quoting and under MySQL's. What either of them shows counts. */
     private final List<Tokens> readings;
 
@@ -64,16 +61,11 @@ public final class QueryShape {
         Token before = place.token(-1);
         Token next = place.token(1);
         if (token.isGroup()) {
-            boolean callsUnknown = before.isName()
-                    && (place.token(-2).is(".")
-                            || !(before.is(NO_FUNCTIONS)
-                                    || before.is(FUNCTIONS_OF_ONE_ROW)
-                                    || isClock(place.moved(-1))));
             boolean selects = token.flattened().anyMatch(inner -> inner.is("select", "table"));
             if (selects && !standsForATable(place)) {
                 return "a subquery";
             }
-            return callsUnknown ? before.plainName() + "(...)" : null;
+            return callsUnknownFunction(place.moved(-1)) ? before.plainName() + "(...)" : null;
         }
         boolean counts = next.kind() == Token.Kind.NUMBER || next.isGroup();
         if ((token.is("limit", "offset", "top") && counts)
@@ -92,6 +84,15 @@ public final class QueryShape {
             return token.plainName() + (next.is("by", "on", "join") ? " " + next.plainName() : "");
         }
         return null;
+    }
+
+    /** For the token before a parenthesis. After {@code with}, a name is followed by its columns. */
+    private static boolean callsUnknownFunction(Place place) {
+        Token name = place.token(0);
+        boolean known = name.is(NO_FUNCTIONS)
+                || name.is(FUNCTIONS_OF_ONE_ROW)
+                || place.token(-1).is("with", "recursive");
+        return name.isName() && (!known || place.token(-1).is("."));
     }
 
     private static boolean standsForATable(Place group) {
@@ -129,23 +130,9 @@ public final class QueryShape {
         return false;
     }
 
-    /** Whether keys may come as time passes. A condition such as {@code expires > now()} only lets them go. */
+    /** Whether keys may come as time passes. Even under {@code closes > now()} they do, if that is a time of day. */
     public boolean followsTheClock() {
-        return readings.stream().anyMatch(query -> followsTheClock(query, true));
-    }
-
-    /** @param joinedPlainly whether nothing but {@code and} and {@code or} lies between this level and the result */
-    private static boolean followsTheClock(Tokens level, boolean joinedPlainly) {
-        boolean plain = joinedPlainly && !level.has("case");
-        for (int i = 0; i < level.size(); i++) {
-            Place place = new Place(level, i);
-            boolean standsAlone = beginsCondition(place) && !place.token(1).is("is", "=", "<", "!");
-            if (followsTheClock(place.token(0).content(), plain && standsAlone)
-                    || (isClock(place) && !(plain && isLowerBound(place)))) {
-                return true;
-            }
-        }
-        return false;
+        return places().anyMatch(QueryShape::isClock);
     }
 
     private static boolean isClock(Place place) {
@@ -153,22 +140,6 @@ public final class QueryShape {
         return token.is(CLOCK_WORDS)
                 || (token.is(CLOCK_FUNCTIONS) && place.token(1).isGroup())
                 || (token.kind() == Token.Kind.TEXT && CLOCK_TEXTS.contains(token.plainName()));
-    }
-
-    private static boolean isLowerBound(Place clock) {
-        Place operator = clock.moved(clock.token(-1).is("=") ? -2 : -1);
-        Place column = operator.moved(-1);
-        while (column.token(-1).is(".")) {
-            column = column.moved(-2);
-        }
-        return operator.token(0).is(">")
-                && column.token(0).isName()
-                && beginsCondition(column)
-                && !clock.token(0).is(TIMES_OF_DAY);
-    }
-
-    private static boolean beginsCondition(Place place) {
-        return place.index() == 0 || place.token(-1).is("where", "on", "and", "or");
     }
 
     private Stream<Place> places() {

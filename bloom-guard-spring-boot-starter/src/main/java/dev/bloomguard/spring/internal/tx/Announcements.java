@@ -4,10 +4,13 @@ import dev.bloomguard.internal.KeyWrites;
 import java.util.List;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.util.ClassUtils;
 
 /**
- * Tells a framework's hook whether the application has named the keys of a write by itself, with {@code @BloomAdd} or
- * {@code BloomGuards.add}. A write whose keys the hook cannot see is then no reason for doubt.
+ * Tells a framework's hook whether the application has named the keys of a write by itself, with {@code @BloomAdd}. A
+ * write whose keys the hook cannot see is then no reason for doubt.
  */
 public final class Announcements {
 
@@ -39,17 +42,22 @@ public final class Announcements {
         return innermost != null && innermost.isQuery() && innermost.guards().contains(guard);
     }
 
-    /** Whether it is inside such a method, or the application has named a key for the guard earlier in the current transaction. */
-    public static boolean inTransaction(KeyWrites guard) {
+    /**
+     * Whether it is inside such a method, or in the commit of a transaction that such a method began. In a caller's
+     * transaction, a write that is flushed later may as well be the caller's own.
+     */
+    public static boolean coversFlush(KeyWrites guard) {
         return inProgress(guard) || (Transactions.isActive() && TransactionWrites.hasAnnounced(guard));
     }
 
-    /** Notes that the application names a key for the guard in the current transaction, if there is one. */
-    public static void note(KeyWrites guard) {
-        TransactionWrites current = Transactions.isActive() ? TransactionWrites.current() : null;
-        if (current != null) {
-            current.announce(guard);
-        }
+    /** Spring names a transaction after the method that began it. */
+    private static boolean beganTheTransaction(MethodInvocation call) {
+        String transaction = TransactionSynchronizationManager.getCurrentTransactionName();
+        Object bean = call.getThis();
+        return transaction != null
+                && bean != null
+                && transaction.equals(
+                        ClassUtils.getQualifiedMethodName(call.getMethod(), AopUtils.getTargetClass(bean)));
     }
 
     /**
@@ -59,7 +67,10 @@ public final class Announcements {
      */
     public static @Nullable Object during(List<KeyWrites> guards, boolean isQuery, MethodInvocation call)
             throws Throwable {
-        guards.forEach(Announcements::note);
+        TransactionWrites own = beganTheTransaction(call) ? TransactionWrites.current() : null;
+        if (own != null) {
+            guards.forEach(own::announce);
+        }
         Running outer = RUNNING.get();
         RUNNING.set(new Running(guards, isQuery, outer));
         try {

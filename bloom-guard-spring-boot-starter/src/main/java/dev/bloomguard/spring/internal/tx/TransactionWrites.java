@@ -24,6 +24,8 @@ final class TransactionWrites implements TransactionSynchronization {
 
     private final Supplier<@Nullable PendingWrites> hookWrites;
     private final List<Runnable> afterwards = new ArrayList<>(0);
+
+    /** The guards for which the method that began this transaction names every key. */
     private final List<KeyWrites> announced = new ArrayList<>(0);
 
     /** The guards for which a failed call may have written a row. They are put in doubt unless it is rolled back. */
