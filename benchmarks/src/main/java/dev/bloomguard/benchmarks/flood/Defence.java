@@ -6,11 +6,6 @@ import java.util.List;
 enum Defence {
     SHARING_NONE("`none`", "--bloom-guard.sharing=none"),
     SHARING_REDIS("`redis`", "--bloom-guard.sharing=redis", "--spring.profiles.active=redis"),
-    FEWER_AUDITS(
-            "`redis`, 1 audit a second",
-            "--bloom-guard.sharing=redis",
-            "--spring.profiles.active=redis",
-            "--bloom-guard.defaults.audit.max-per-second=1"),
     SHARING_DATABASE("`database`", "--bloom-guard.sharing=database"),
     NO_GUARD("no guard", Defence.DISABLED),
     CACHED_NULLS("cached nulls", Defence.DISABLED, "--sample.cache-misses=true"),
