@@ -29,6 +29,11 @@ final class Benchmarks {
     private Benchmarks() {}
 
     public static void main(String[] args) throws Exception {
+        // The clients of a section that fails would keep the JVM alive.
+        Thread.currentThread().setUncaughtExceptionHandler((thread, failure) -> {
+            failure.printStackTrace();
+            System.exit(1);
+        });
         Chart chart = new Chart();
         Map<String, Callable<String>> sections = new LinkedHashMap<>();
         sections.put("memory", () -> new MemoryReport(chart).run());

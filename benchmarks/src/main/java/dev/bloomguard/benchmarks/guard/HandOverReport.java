@@ -28,6 +28,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.locks.LockSupport;
 import java.util.logging.Handler;
+import java.util.logging.Level;
 import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 import java.util.regex.Matcher;
@@ -58,6 +59,8 @@ public final class HandOverReport {
         HandOverReport report = new HandOverReport();
         Handler listener = report.new Listener();
         LOG.addHandler(listener);
+        // The application of an earlier section may have silenced the lines that are counted.
+        LOG.setLevel(Level.INFO);
         try (RedisServer redis = RedisServer.start()) {
             report.fleet(redis);
             report.hugeFilter(redis);
