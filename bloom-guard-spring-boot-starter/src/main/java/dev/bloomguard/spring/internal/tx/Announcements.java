@@ -67,7 +67,8 @@ public final class Announcements {
      */
     public static @Nullable Object during(List<KeyWrites> guards, boolean isQuery, MethodInvocation call)
             throws Throwable {
-        TransactionWrites own = beganTheTransaction(call) ? TransactionWrites.current() : null;
+        TransactionWrites own =
+                Transactions.isActive() && beganTheTransaction(call) ? TransactionWrites.current() : null;
         if (own != null) {
             guards.forEach(own::announce);
         }
