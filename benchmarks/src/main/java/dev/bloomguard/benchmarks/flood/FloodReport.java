@@ -39,8 +39,7 @@ public final class FloodReport {
                 "\n",
                 report.table("existing rows rejected", Result::rejectedRows),
                 report.table("queries a second", result -> Math.round(result.queriesPerSecond())),
-                report.table("p99 of real lookups, ms", result -> Math.round(result.p99Millis())),
-                report.table("absent lookups a second", result -> Math.round(result.absentLookupsPerSecond())));
+                report.table("p99 of real lookups, ms", result -> Math.round(result.p99Millis())));
     }
 
     private void measure(Defence defence, Deployment deployment) throws IOException, InterruptedException {

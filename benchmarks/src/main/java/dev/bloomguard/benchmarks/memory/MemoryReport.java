@@ -38,7 +38,7 @@ public final class MemoryReport {
         table.faster(
                 "absent `long`, two threads", jmh("absentLong").threads(2).nanos() / 2, "one thread", oneThread, "ns");
         allocation();
-        return table + "\nThe error rates behind these, over 10,000,000 absent keys in a filter of 1M:\n\n" + rates();
+        return table + "\nOver 10,000,000 absent keys, in a filter of 1M:\n\n" + rates();
     }
 
     private double absentLongs(int keys, String size) throws RunnerException {
