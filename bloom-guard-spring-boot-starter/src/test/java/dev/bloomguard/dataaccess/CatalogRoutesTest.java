@@ -395,6 +395,41 @@ class CatalogRoutesTest {
         }
     }
 
+    @ParameterizedTest
+    @EnumSource(Server.class)
+    void theClockIsFoundBehindViewsAndFunctions(Server server) {
+        Database database = newDatabase(server);
+        JdbcTemplate console = console(database);
+        console.execute("create table posts (id bigint primary key, due timestamp)");
+        console.execute("create view due_posts as select id from posts where due <= current_timestamp");
+        console.execute("create view front_page as select id from due_posts");
+        console.execute("create view dated_posts as select id from posts where due is not null");
+        List<String> timed = new ArrayList<>(List.of("select id from due_posts", "select id from front_page"));
+        List<String> timeless = new ArrayList<>(List.of("select id from dated_posts"));
+        if (server != Server.H2) {
+            String function = server == Server.POSTGRESQL
+                    ? "create function %s(t timestamp) returns boolean language sql as 'select %s'"
+                    : "create function %s(t timestamp) returns boolean no sql return %s";
+            console.execute(function.formatted("has_come", "t <= now()"));
+            console.execute(function.formatted("is_set", "t is not null"));
+            console.execute("create view shown_posts as select id from posts where has_come(due)");
+            timed.addAll(List.of("select id from posts where has_come(due)", "select id from shown_posts"));
+            timeless.add("select id from posts where is_set(due)");
+        }
+        List<String> queries = Stream.concat(timed.stream(), timeless.stream()).toList();
+        String[] guards = queries.stream()
+                .map(query -> "bloom-guard.guards.g" + queries.indexOf(query) + ".query=" + query)
+                .toArray(String[]::new);
+        try (JpaApp app = JpaApp.start(NoJpa.class, database, List.of(NoMybatis.class), guards)) {
+            assertThat(timed).allSatisfy(query -> {
+                assertThat(isTrusted(app, "g" + queries.indexOf(query))).isFalse();
+                assertThat(app.guard("g" + queries.indexOf(query)).status().reason())
+                        .containsPattern("(due_posts|has_come), which depends on the clock");
+            });
+            assertThat(timeless).allMatch(query -> isTrusted(app, "g" + queries.indexOf(query)));
+        }
+    }
+
     @Test
     void underSharingDatabaseTheCatalogIsNotAsked() {
         try (JpaApp app = start(

@@ -9,6 +9,7 @@ import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.SQLTransientException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads tables and their columns. A failure cannot spoil the connection's transaction, so a writer's may be used. */
 public final class Catalog {
 
+    private static final int PING_SECONDS = 5;
     private static final Pattern TEXT = Pattern.compile("(?i).*(char|text).*");
     private static final Pattern NUMBERS = Pattern.compile("(?i).*(int|serial|decimal|numeric|number).*");
     private static final Pattern NULL = Pattern.compile("(?i)null(::.*)?");
@@ -39,6 +41,13 @@ public final class Catalog {
         this.connection = connection;
         this.database = connection.getMetaData();
         this.mysql = Dialect.of(database) == Dialect.MYSQL;
+    }
+
+    /** A proxy or a compatible server may have no such catalog, and would fail in the same way every time. */
+    static void rethrowIfTemporary(SQLException failure, Connection connection) throws SQLException {
+        if (failure instanceof SQLTransientException || !connection.isValid(PING_SECONDS)) {
+            throw failure;
+        }
     }
 
     boolean isMysql() {

@@ -9,7 +9,6 @@ import dev.bloomguard.spring.internal.sql.QueryShape;
 import dev.bloomguard.spring.internal.sql.TableName;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLTransientException;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -28,7 +27,6 @@ import org.jspecify.annotations.Nullable;
  */
 record CatalogCheck(String query, LearnedKeys keys) {
 
-    private static final int PING_SECONDS = 5;
     private static final Pattern NOT_A_TABLE = Pattern.compile(".*(view|foreign).*");
 
     /** Returns the cause, or nothing if the framework's reports can be relied on. */
@@ -36,10 +34,7 @@ record CatalogCheck(String query, LearnedKeys keys) {
         try {
             return Optional.ofNullable(findCause(connection));
         } catch (SQLException failure) {
-            if (failure instanceof SQLTransientException || !connection.isValid(PING_SECONDS)) {
-                throw failure;
-            }
-            // A proxy or a compatible server may have no such catalog, and would fail in the same way every time.
+            Catalog.rethrowIfTemporary(failure, connection);
             return Optional.of("the database's catalog cannot be read (SQL state " + failure.getSQLState() + ")");
         }
     }

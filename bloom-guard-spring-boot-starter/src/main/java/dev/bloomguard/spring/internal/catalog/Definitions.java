@@ -159,7 +159,7 @@ record Definitions(List<Trigger> triggers, List<Routine> routines, List<View> vi
         }
     }
 
-    private static <T> List<T> select(Connection connection, String sql, List<String> values, RowReader<T> reader)
+    static <T> List<T> select(Connection connection, String sql, List<String> values, RowReader<T> reader)
             throws SQLException {
         try (PreparedStatement statement = connection.prepareStatement(sql)) {
             statement.setMaxRows(0);

@@ -28,7 +28,9 @@ record LearningCheck(String guardName, JdbcKeySource rows, List<LearnedKeys> fra
                 return explain(keys.describe(), cause.get());
             }
         }
-        return null;
+        return rows.withConnection(connection -> ClockReaders.behind(rows.scanQuery(), connection))
+                .map(name -> explain("every key", "its query uses " + name + ", which depends on the clock"))
+                .orElse(null);
     }
 
     private String explain(String keys, String cause) {

@@ -1,4 +1,4 @@
-/** What a database's catalog says of the ways in which keys reach a table without JPA or MyBatis seeing them. */
+/** What a database's catalog says of the ways in which keys come into a guard's query unseen. */
 @NullMarked
 package dev.bloomguard.spring.internal.catalog;
 

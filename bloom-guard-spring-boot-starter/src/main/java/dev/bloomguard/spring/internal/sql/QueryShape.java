@@ -86,6 +86,16 @@ public final class QueryShape {
         return null;
     }
 
+    /** The functions that it calls, apart from the common ones that look at one row only. */
+    public List<TableName> unknownFunctions() {
+        return places().filter(place -> place.token(1).isGroup() && callsUnknownFunction(place))
+                .map(place -> new TableName(
+                        place.token(-1).is(".") ? place.token(-2).text() : "",
+                        place.token(0).text()))
+                .distinct()
+                .toList();
+    }
+
     /** For the token before a parenthesis. After {@code with}, a name is followed by its columns. */
     private static boolean callsUnknownFunction(Place place) {
         Token name = place.token(0);
