@@ -28,6 +28,7 @@ public final class Catalog {
     private static final int PING_SECONDS = 5;
     private static final Pattern TEXT = Pattern.compile("(?i).*(char|text).*");
     private static final Pattern NUMBERS = Pattern.compile("(?i).*(int|serial|decimal|numeric|number).*");
+    private static final Pattern NOT_A_TABLE = Pattern.compile(".*(view|foreign|synonym|alias).*");
     private static final Pattern NULL = Pattern.compile("(?i)null(::.*)?");
 
     /** A connection without a current database, such as ShardingSphere's, lists their tables too. One is "users". */
@@ -56,6 +57,26 @@ public final class Catalog {
 
     /** The tables that a name in SQL may mean: several if the current schema has none, and other schemas do. */
     public List<Table> find(TableName table) throws SQLException {
+        List<Table> found = listed(table);
+        return mysql ? withLimits(found) : found;
+    }
+
+    /** Whether the name is listed, and holds rows of its own. Only the driver is asked, which works through a proxy too. */
+    boolean isTable(TableName name) throws SQLException {
+        List<Table> found = listed(name);
+        for (Table table : found) {
+            if (!holdsOwnRows(kindOf(table))) {
+                return false;
+            }
+        }
+        return !found.isEmpty();
+    }
+
+    static boolean holdsOwnRows(String kind) {
+        return !NOT_A_TABLE.matcher(kind).matches();
+    }
+
+    private List<Table> listed(TableName table) throws SQLException {
         String qualifier = table.qualifier();
         boolean hasSchemas = database.supportsSchemasInTableDefinitions();
         String catalog = connection.getCatalog();
@@ -78,7 +99,7 @@ public final class Catalog {
         for (String spelling : spellingsOf(name)) {
             List<Table> found = read(catalog, schema, spelling);
             if (!found.isEmpty()) {
-                return mysql ? withLimits(found) : found;
+                return found;
             }
         }
         return List.of();

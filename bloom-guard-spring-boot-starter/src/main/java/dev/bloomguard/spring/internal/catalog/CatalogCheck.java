@@ -13,9 +13,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,19 +25,9 @@ import org.jspecify.annotations.Nullable;
  */
 record CatalogCheck(String query, LearnedKeys keys) {
 
-    private static final Pattern NOT_A_TABLE = Pattern.compile(".*(view|foreign).*");
-
-    /** Returns the cause, or nothing if the framework's reports can be relied on. */
-    Optional<String> findUnseenWriter(Connection connection) throws SQLException {
-        try {
-            return Optional.ofNullable(findCause(connection));
-        } catch (SQLException failure) {
-            Catalog.rethrowIfTemporary(failure, connection);
-            return Optional.of("the database's catalog cannot be read (SQL state " + failure.getSQLState() + ")");
-        }
-    }
-
-    private @Nullable String findCause(Connection connection) throws SQLException {
+    /** Returns the cause, or null if the framework's reports can be relied on. */
+    @Nullable
+    String findUnseenWriter(Connection connection) throws SQLException {
         Catalog catalog = new Catalog(connection);
         List<TableName> scanned = QueriedTables.in(query, catalog.isMysql()).stream()
                 .filter(name -> keys.mappedTables().isEmpty() || keys.areIn(name.plain()))
@@ -66,7 +54,7 @@ record CatalogCheck(String query, LearnedKeys keys) {
 
     private @Nullable String examine(Table table, Catalog catalog) throws SQLException {
         String kind = catalog.kindOf(table);
-        if (NOT_A_TABLE.matcher(kind).matches()) {
+        if (!Catalog.holdsOwnRows(kind)) {
             return table.name() + " is a " + kind + ", whose rows are written in other tables";
         }
         for (TableColumn column : table.columns().values()) {

@@ -2,6 +2,8 @@ package dev.bloomguard.spring.internal.catalog;
 
 import dev.bloomguard.spring.internal.jdbc.JdbcKeySource;
 import dev.bloomguard.spring.internal.sql.QueryShape;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -21,16 +23,33 @@ record LearningCheck(String guardName, JdbcKeySource rows, List<LearnedKeys> fra
         }
         String link = shape.partThatLinksRows();
         for (LearnedKeys keys : frameworks) {
-            Optional<String> cause = link != null
-                    ? Optional.of("its query has " + link + ", so a write or a delete may bring the key of another row")
-                    : rows.withConnection(new CatalogCheck(rows.scanQuery(), keys)::findUnseenWriter);
-            if (cause.isPresent()) {
-                return explain(keys.describe(), cause.get());
+            String cause = link != null
+                    ? "its query has " + link + ", so a write or a delete may bring the key of another row"
+                    : askCatalog(new CatalogCheck(rows.scanQuery(), keys)::findUnseenWriter);
+            if (cause != null) {
+                return explain(keys.describe(), cause);
             }
         }
-        return rows.withConnection(connection -> ClockReaders.behind(rows.scanQuery(), connection))
-                .map(name -> explain("every key", "its query uses " + name + ", which depends on the clock"))
-                .orElse(null);
+        String cause = askCatalog(connection -> ClockReaders.behind(rows.scanQuery(), connection));
+        return cause == null ? null : explain("every key", cause);
+    }
+
+    private interface Question {
+        @Nullable
+        String findCause(Connection connection) throws SQLException;
+    }
+
+    /** A catalog that gives no answer is a cause too. */
+    private @Nullable String askCatalog(Question question) {
+        Optional<String> cause = rows.withConnection(connection -> {
+            try {
+                return Optional.ofNullable(question.findCause(connection));
+            } catch (SQLException failure) {
+                Catalog.rethrowIfTemporary(failure, connection);
+                return Optional.of("the database's catalog cannot be read (SQL state " + failure.getSQLState() + ")");
+            }
+        });
+        return cause.orElse(null);
     }
 
     private String explain(String keys, String cause) {
