@@ -30,6 +30,11 @@ public interface LearnedKeys {
         return false;
     }
 
+    /** Whether the framework may store some of an enum's constants by a code, and not tell which constant that is. */
+    default boolean hidesEnumCodes() {
+        return false;
+    }
+
     /** Where the check leaves what the framework's hook needs to know. */
     Findings findings();
 }

@@ -15,6 +15,11 @@ import org.jspecify.annotations.Nullable;
 final class ColumnWatches {
 
     private final Map<Integer, ColumnWatch> byIndex = new ConcurrentHashMap<>();
+    private volatile boolean enumCodesExpected;
+
+    void expectEnumCodes() {
+        enumCodesExpected = true;
+    }
 
     /** Begins to watch those of the columns that need it. */
     void probe(OpenQuery query, KeyColumns columns) throws SQLException {
@@ -26,7 +31,7 @@ final class ColumnWatches {
                 byIndex.putIfAbsent(
                         column.index(), new DateWatch(DateShift.probe(query.connection(), List.of(column))));
             } else if (watch == null && (column.isText() || columns.choice() == FormatChoice.EXACT)) {
-                byIndex.putIfAbsent(column.index(), new EnumWatch());
+                byIndex.putIfAbsent(column.index(), new EnumWatch(() -> enumCodesExpected));
             }
         }
     }

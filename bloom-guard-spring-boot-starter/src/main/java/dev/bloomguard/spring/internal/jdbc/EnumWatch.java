@@ -12,47 +12,57 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Lets an enum be hashed by its name only if the column has rows, and they hold nothing but that enum's names. The
- * application may store a code or an ordinal instead, and nothing in the enum's class need show that.
+ * application may store a code or an ordinal instead, and nothing in the enum's class need show that. Where it may do so
+ * for some constants only, each constant needs a row with its own name.
  */
 final class EnumWatch implements ColumnWatch {
 
     /** A column with more values than this is taken to hold no enum, and they are not kept. */
     private static final int MOST_CONSTANTS = 1_024;
 
-    /** The column's values, or none if they are too many, and for which enums they are all names. */
-    private record Stored(Set<Object> values, boolean tooMany, Map<Class<?>, Boolean> areNames) {}
+    /** The column's values, or none if they are too many, and which constants they show to be stored by name. */
+    private record Stored(Set<Object> values, boolean tooMany, Map<Enum<?>, Boolean> byName) {}
 
+    private final BooleanSupplier codesExpected;
     private volatile @Nullable Stored stored;
     private volatile boolean wanted;
 
+    EnumWatch(BooleanSupplier codesExpected) {
+        this.codesExpected = codesExpected;
+    }
+
     @Override
     public long hash(@Nullable Object part, KeyFormat format) {
-        return part instanceof Enum<?> constant && !holdsNamesOf(constant.getDeclaringClass(), format)
+        return part instanceof Enum<?> constant && !isStoredByName(constant, format)
                 ? KeyFormat.CANNOT_TELL
                 : format.hash(part);
     }
 
-    private boolean holdsNamesOf(Class<? extends Enum<?>> type, KeyFormat format) {
+    private boolean isStoredByName(Enum<?> constant, KeyFormat format) {
         Stored known = stored;
         if (known == null) {
             wanted = true;
             return false;
         }
-        Boolean areNames = known.areNames().get(type);
-        if (areNames == null) {
-            Set<Long> names = Arrays.stream(type.getEnumConstants())
-                    .map(constant -> format.hash(constant.name()))
+        Boolean byName = known.byName().get(constant);
+        if (byName == null) {
+            Set<Long> names = Arrays.stream(constant.getDeclaringClass().getEnumConstants())
+                    .map(any -> format.hash(any.name()))
                     .filter(hash -> hash != KeyFormat.CANNOT_TELL)
                     .collect(toSet());
-            areNames = !known.values().isEmpty()
-                    && known.values().stream().map(format::hash).allMatch(names::contains);
-            known.areNames().put(type, areNames);
+            Set<Long> values = known.values().stream().map(format::hash).collect(toSet());
+            byName = names.containsAll(values)
+                    && (codesExpected.getAsBoolean()
+                            ? values.contains(format.hash(constant.name()))
+                            : !values.isEmpty());
+            known.byName().put(constant, byName);
         }
-        return areNames;
+        return byName;
     }
 
     /** An instance that is handed its filter sees no rows. Once it has met an enum, it asks for the column's values. */

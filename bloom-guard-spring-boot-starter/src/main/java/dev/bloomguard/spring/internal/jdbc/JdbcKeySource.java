@@ -94,6 +94,11 @@ public final class JdbcKeySource implements ConfirmingSource {
         return new JdbcKeySource(query, choice, ignoringCase, mapping, dataSourceKind, timing);
     }
 
+    /** From now on an enum's constant passes unless the rows hold its own name, whatever the other constants do. */
+    public void expectEnumCodes() {
+        watches.expectEnumCodes();
+    }
+
     /** Work on a connection in auto-commit mode. It must change no setting, and not close the connection. */
     public interface ConnectionWork<T> {
         T run(Connection connection) throws SQLException;

@@ -51,6 +51,12 @@ class TableKeys implements WatchedKeys, LearnedKeys {
         return null;
     }
 
+    /** A statement's parameters are read after the type handlers have made them. */
+    @Override
+    public boolean hidesEnumCodes() {
+        return true;
+    }
+
     @Override
     public Findings findings() {
         return findings;
