@@ -3,6 +3,7 @@ package dev.bloomguard.dataaccess;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.bloomguard.dataaccess.CatalogRoutesTest.NoMybatis;
 import dev.bloomguard.spring.BloomAdd;
 import dev.bloomguard.spring.BloomGuarded;
 import jakarta.persistence.AttributeConverter;
@@ -208,7 +209,7 @@ class JpaConditionsTest {
     /** The rows are written past Hibernate, so that the scan leaves a filter which rejects that key. */
     private static JpaApp start(String query, Object absent, String... properties) {
         JpaApp app = JpaApp.start(
-                List.of(Ticket.class, Room.class, OpenRooms.class, Desk.class),
+                List.of(Ticket.class, Room.class, OpenRooms.class, Desk.class, NoMybatis.class),
                 Stream.concat(Stream.of("bloom-guard.guards.keys.query=" + query), Stream.of(properties))
                         .toArray(String[]::new));
         app.sql().update("insert into ticket (id, version, binned) values (1, 0, false)");
