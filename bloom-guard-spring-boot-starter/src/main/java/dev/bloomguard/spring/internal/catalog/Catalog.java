@@ -76,7 +76,8 @@ public final class Catalog {
         return !NOT_A_TABLE.matcher(kind).matches();
     }
 
-    private List<Table> listed(TableName table) throws SQLException {
+    /** As {@link #find}, with only what the driver tells of the columns. */
+    List<Table> listed(TableName table) throws SQLException {
         String qualifier = table.qualifier();
         boolean hasSchemas = database.supportsSchemasInTableDefinitions();
         String catalog = connection.getCatalog();

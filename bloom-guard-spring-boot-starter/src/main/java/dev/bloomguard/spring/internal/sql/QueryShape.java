@@ -1,7 +1,10 @@
 package dev.bloomguard.spring.internal.sql;
 
+import static java.util.stream.Collectors.toSet;
+
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -30,12 +33,6 @@ public final class QueryShape {
     /** Without one of these, a null is never selected and makes no condition true. */
     private static final String[] SEEING_NULLS =
             words("coalesce ifnull isnull nvl if case decode concat concat_ws greatest least");
-
-    private static final String[] CLOCK_WORDS = words("current_timestamp localtimestamp current_date sysdate"
-            + " systimestamp utc_timestamp utc_date current_time localtime utc_time");
-    private static final String[] CLOCK_FUNCTIONS = words("now curdate getdate getutcdate sysdatetime sysutcdatetime"
-            + " clock_timestamp statement_timestamp transaction_timestamp unix_timestamp age curtime");
-    private static final List<String> CLOCK_TEXTS = List.of("now", "today", "tomorrow", "yesterday");
 
     /** The query under the standard's quoting and under MySQL's. What either of them shows counts. */
     private final List<Tokens> readings;
@@ -142,14 +139,36 @@ public final class QueryShape {
 
     /** Whether keys may come as time passes. Even under {@code closes > now()} they do, if that is a time of day. */
     public boolean followsTheClock() {
-        return places().anyMatch(QueryShape::isClock);
+        return places().anyMatch(ClockWords::readsTheClock);
     }
 
-    private static boolean isClock(Place place) {
-        Token token = place.token(0);
-        return token.is(CLOCK_WORDS)
-                || (token.is(CLOCK_FUNCTIONS) && place.token(1).isGroup())
-                || (token.kind() == Token.Kind.TEXT && CLOCK_TEXTS.contains(token.plainName()));
+    /** Whether PostgreSQL runs a text as SQL in it, so that the rest does not show what it uses. */
+    public boolean runsTextAsSql() {
+        return names().contains("execute") || calledNames().stream().anyMatch(name -> name.contains("_to_xml"));
+    }
+
+    /** Every keyword and name, in lower case. */
+    public Set<String> names() {
+        return namesAt(places());
+    }
+
+    /** Those of the {@link #names} that stand before a parenthesis. */
+    public Set<String> calledNames() {
+        return namesAt(places().filter(place -> place.token(1).isGroup()));
+    }
+
+    private static Set<String> namesAt(Stream<Place> places) {
+        return places.map(place -> place.token(0))
+                .filter(Token::isName)
+                .map(Token::plainName)
+                .collect(toSet());
+    }
+
+    /** Whether it has this plain name, or selects all columns. */
+    public boolean mayUseColumn(String name) {
+        return names().contains(name)
+                || places().anyMatch(place ->
+                        place.token(0).is("*") && place.token(-1).is("select", "distinct", "all", ",", "."));
     }
 
     private Stream<Place> places() {
@@ -157,17 +176,5 @@ public final class QueryShape {
                 .flatMap(query ->
                         Stream.concat(Stream.of(query), query.flattened().map(Token::content)))
                 .flatMap(level -> IntStream.range(0, level.size()).mapToObj(index -> new Place(level, index)));
-    }
-
-    /** A token among its neighbours. */
-    private record Place(Tokens level, int index) {
-
-        Token token(int offset) {
-            return level.at(index + offset);
-        }
-
-        Place moved(int offset) {
-            return new Place(level, index + offset);
-        }
     }
 }

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** A view or a function whose text the guard cannot read may use the clock, so the filter is not trusted with it. */
+/** A query may use the clock by a detour, or in a text that the guard cannot read. Then the filter is not trusted. */
 class HiddenClockTest {
 
     private static final String POSTS = "create table posts (id bigint primary key, due timestamp)";
@@ -76,6 +76,55 @@ class HiddenClockTest {
     }
 
     @Test
+    void theDetoursOfPostgresql() {
+        try (Console console = Driver.POSTGRESQL.open()) {
+            String function = "create function %s returns boolean language sql %s as 'select %s'";
+            console.run(
+                    POSTS,
+                    "create extension unaccent",
+                    "create extension pg_trgm",
+                    "create schema other",
+                    "create view other.posts as select id from public.posts where due <= now()",
+                    function.formatted("is_due(t timestamp, at timestamptz default now())", "", "t <= at"),
+                    function.formatted("elsewhere()", "set search_path = other", "count(*) > 0 from posts"),
+                    function.formatted("other.unlisted()", "", "now() > ''2030-01-01''"),
+                    function.formatted("calling()", "set search_path = other", "unlisted()"),
+                    function.formatted("month(t timestamp)", "", "t <= now()"),
+                    function.formatted("live(p posts)", "", "p.due <= now()"),
+                    function.formatted("due(n int)", "", "now() > ''2030-01-01''"),
+                    "create operator @@@ (rightarg = timestamp, function = month)",
+                    "create function built() returns setof bigint language plpgsql"
+                            + " as $$begin return query execute 'select id from other.posts'; end$$");
+            assertThat(List.of("is_due(due)", "elsewhere()", "calling()", "month(due)", "p.live", "@@@ due"))
+                    .allSatisfy(condition -> assertThat(
+                                    doubtOf(console.dataSource, "select id from posts p where " + condition))
+                            .contains("which depends on the clock"));
+            assertHidden(console.dataSource, "select built() as id", "SQL that is made at run time");
+            assertHidden(
+                    console.dataSource,
+                    "select query_to_xml('table other.posts', true, true, '')::text",
+                    "SQL that is made at run time");
+            assertThat(doubtOf(console.dataSource, "select unaccent(p.due::text) from posts p where id % 2 = 0"))
+                    .isNull();
+        }
+    }
+
+    @Test
+    void aColumnThatIsComputedWhenItIsRead() {
+        try (Console console = Driver.MARIADB.open()) {
+            console.run(
+                    POSTS,
+                    "alter table posts add live boolean as (due <= now()) virtual invisible",
+                    "alter table posts add shown bigint as (if(live, id, null)) virtual",
+                    "alter table posts add twice bigint as (2 * id) virtual");
+            assertThat(List.of("select id from posts where live", "select shown from posts", "select * from posts"))
+                    .allSatisfy(query -> assertThat(doubtOf(console.dataSource, query))
+                            .contains("live, which depends on the clock"));
+            assertThat(doubtOf(console.dataSource, "select twice from posts")).isNull();
+        }
+    }
+
+    @Test
     void aForeignTable() {
         try (Console console = Driver.POSTGRESQL.open()) {
             console.run(
@@ -104,7 +153,9 @@ class HiddenClockTest {
             DataSource other = new Spy(console.dataSource)
                     .answering("getDatabaseProductName", (target, own) -> "Firebird")
                     .dataSource;
+            console.run("alter table posts add live boolean generated always as (due <= localtimestamp)");
             assertHidden(other, "select id from due_posts", "due_posts");
+            assertHidden(other, "select id from posts where live", "live");
             assertHidden(other, "select id from posts where id <= millis()", "millis");
             assertThat(doubtOf(other, "select abs(id) as id from posts")).isNull();
         }

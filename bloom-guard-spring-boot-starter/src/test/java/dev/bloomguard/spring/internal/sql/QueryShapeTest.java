@@ -49,6 +49,18 @@ class QueryShapeTest {
             select id from a where closes > now()::time                           | true
             select id from a where (opens <= localtimestamp(6))                   | true
             select id from a where opens < 'today'                                | true
+            select id from a where opens < ' Tomorrow 08:00'                      | true
+            select id from a where opens < $$now$$                                | true
+            select id from a where opens < E'now'                                 | true
+            select id from a where opens < "now"()                                | true
+            select id from a where opens < timeofday()::timestamptz               | true
+            select id from a where opens < from_unixtime(@@timestamp)             | true
+            select id from a where opens < from_unixtime(@@session.timestamp)     | true
+            select id from a where a.timestamp > 0                                | false
+            select id from a where opens < unix_timestamp()                       | true
+            select id from a where unix_timestamp(opens) > 0                      | false
+            select id from a where age(born) > interval '18 years'                | true
+            select id from a where age(died, born) > interval '18 years'          | false
             """)
     void tellsWhetherKeysComeAsTimePasses(String query, boolean expected) {
         assertThat(new QueryShape(query).followsTheClock()).isEqualTo(expected);
