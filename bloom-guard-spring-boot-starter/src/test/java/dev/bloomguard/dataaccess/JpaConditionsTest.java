@@ -25,7 +25,7 @@ import org.junit.jupiter.api.Test;
 import org.springframework.data.repository.Repository;
 import org.springframework.transaction.annotation.Transactional;
 
-/** Hibernate's writes that make a row meet the condition of a guard's query. No test rebuilds after its write. */
+/** Hibernate's writes that make a row meet the condition of a guard's query. No test rebuilds after such a write. */
 class JpaConditionsTest {
 
     @Entity(name = "Ticket")
@@ -56,6 +56,32 @@ class JpaConditionsTest {
 
         @Convert(converter = ShortForTwins.class)
         Beds beds = Beds.SINGLE;
+    }
+
+    @Entity(name = "Offer")
+    static class Offer {
+        @Id
+        Long id = 1L;
+
+        @Convert(converter = UnderOldNames.class)
+        Tier tier = Tier.STANDARD;
+    }
+
+    enum Tier {
+        BASIC,
+        STANDARD
+    }
+
+    static class UnderOldNames implements AttributeConverter<Tier, String> {
+        @Override
+        public String convertToDatabaseColumn(Tier tier) {
+            return tier == Tier.STANDARD ? "BASIC" : "FREE";
+        }
+
+        @Override
+        public Tier convertToEntityAttribute(String stored) {
+            return stored.equals("BASIC") ? Tier.STANDARD : Tier.BASIC;
+        }
     }
 
     enum Beds {
@@ -194,6 +220,17 @@ class JpaConditionsTest {
     }
 
     @Test
+    void aConstantThatIsStoredUnderTheNameOfAnother() {
+        try (JpaApp app = start("select tier from offer", "absent")) {
+            app.sql().update("insert into offer (id, tier) values (1, 'BASIC')");
+            app.guard("keys").rebuild().join();
+
+            assertThat(app.guard("keys").status().rejecting()).isTrue();
+            assertThat(app.guard("keys").mightExist(Tier.STANDARD)).isTrue();
+        }
+    }
+
+    @Test
     void anInferredGuardFollowsTheConditionOfItsOwnQuery() {
         try (JpaApp app = start("select 1", 2, "bloom-guard.guards.room-id.query=select id from room where open")) {
             OpenRooms rooms = app.bean(OpenRooms.class);
@@ -209,7 +246,7 @@ class JpaConditionsTest {
     /** The rows are written past Hibernate, so that the scan leaves a filter which rejects that key. */
     private static JpaApp start(String query, Object absent, String... properties) {
         JpaApp app = JpaApp.start(
-                List.of(Ticket.class, Room.class, OpenRooms.class, Desk.class, NoMybatis.class),
+                List.of(Ticket.class, Room.class, Offer.class, OpenRooms.class, Desk.class, NoMybatis.class),
                 Stream.concat(Stream.of("bloom-guard.guards.keys.query=" + query), Stream.of(properties))
                         .toArray(String[]::new));
         app.sql().update("insert into ticket (id, version, binned) values (1, 0, false)");

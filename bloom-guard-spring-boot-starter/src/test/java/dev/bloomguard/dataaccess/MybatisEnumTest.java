@@ -69,15 +69,16 @@ class MybatisEnumTest {
     }
 
     @Test
-    void aConstantPassesUntilAScanHasSeenItsOwnName() {
+    void anEnumPassesEvenIfEveryRowHoldsOneOfItsNames() {
         Database database = Server.H2.newDatabase();
         new JdbcTemplate(new DriverManagerDataSource(database.url(), database.user(), database.password()))
-                .execute("create table ticket (stage varchar(20), id bigint); insert into ticket values ('OPEN', 1)");
+                .execute("create table ticket (stage varchar(20), id bigint);"
+                        + " insert into ticket values ('OPEN', 1), ('CANCELLED', 0)");
         try (JpaApp app = JpaApp.start(
                 NoJpa.class,
                 database,
                 List.of(Mappers.class),
-                "bloom-guard.guards.stages.query=select stage from ticket",
+                "bloom-guard.guards.stages.query=select stage from ticket where id > 0",
                 "bloom-guard.guards.tickets.query=select stage, id from ticket")) {
             app.bean(Tickets.class).add(Stage.CANCELLED, 2);
 
@@ -86,7 +87,8 @@ class MybatisEnumTest {
             assertThat(app.guard("tickets").mightExist(List.of(Stage.CANCELLED, 2L)))
                     .isTrue();
             assertThat(app.guard("tickets").mightExist(List.of(Stage.OPEN, 1L))).isTrue();
-            assertThat(app.guard("tickets").mightExist(List.of(Stage.OPEN, 2L))).isFalse();
+            assertThat(app.guard("tickets").mightExist(List.of("X", 2L))).isTrue();
+            assertThat(app.guard("tickets").mightExist(List.of("OPEN", 2L))).isFalse();
         }
     }
 }

@@ -30,8 +30,8 @@ public interface LearnedKeys {
         return false;
     }
 
-    /** Whether the framework may store some of an enum's constants by a code, and not tell which constant that is. */
-    default boolean hidesEnumCodes() {
+    /** Whether the framework may store this enum by codes, even though every row holds one of its names. */
+    default boolean mayHideCodesOf(Class<?> enumType) {
         return false;
     }
 

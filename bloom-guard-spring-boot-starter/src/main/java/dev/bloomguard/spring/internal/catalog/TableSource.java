@@ -47,9 +47,7 @@ public final class TableSource implements ConfirmingSource {
 
     /** The same source, which checks before each scan that its guard can learn every key. There may be no framework. */
     public TableSource learnedBy(String guardName, List<LearnedKeys> frameworks) {
-        if (frameworks.stream().anyMatch(LearnedKeys::hidesEnumCodes)) {
-            rows.expectEnumCodes();
-        }
+        rows.passEnums(type -> frameworks.stream().anyMatch(keys -> keys.mayHideCodesOf(type)));
         return new TableSource(rows, stored, obstacle, new LearningCheck(guardName, rows, frameworks));
     }
 

@@ -9,16 +9,17 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The watches on a source's columns. They outlive each probe, because a guard keeps the first format that it gets. */
 final class ColumnWatches {
 
     private final Map<Integer, ColumnWatch> byIndex = new ConcurrentHashMap<>();
-    private volatile boolean enumCodesExpected;
+    private volatile Predicate<Class<?>> passedEnums = type -> false;
 
-    void expectEnumCodes() {
-        enumCodesExpected = true;
+    void passEnums(Predicate<Class<?>> types) {
+        passedEnums = types;
     }
 
     /** Begins to watch those of the columns that need it. */
@@ -31,7 +32,7 @@ final class ColumnWatches {
                 byIndex.putIfAbsent(
                         column.index(), new DateWatch(DateShift.probe(query.connection(), List.of(column))));
             } else if (watch == null && (column.isText() || columns.choice() == FormatChoice.EXACT)) {
-                byIndex.putIfAbsent(column.index(), new EnumWatch(() -> enumCodesExpected));
+                byIndex.putIfAbsent(column.index(), new EnumWatch(type -> passedEnums.test(type)));
             }
         }
     }

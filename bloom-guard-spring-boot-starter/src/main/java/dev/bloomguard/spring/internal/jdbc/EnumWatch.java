@@ -12,57 +12,55 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Lets an enum be hashed by its name only if the column has rows, and they hold nothing but that enum's names. The
- * application may store a code or an ordinal instead, and nothing in the enum's class need show that. Where it may do so
- * for some constants only, each constant needs a row with its own name.
+ * application may store a code or an ordinal instead, and nothing in the enum's class need show that.
  */
 final class EnumWatch implements ColumnWatch {
 
     /** A column with more values than this is taken to hold no enum, and they are not kept. */
     private static final int MOST_CONSTANTS = 1_024;
 
-    /** The column's values, or none if they are too many, and which constants they show to be stored by name. */
-    private record Stored(Set<Object> values, boolean tooMany, Map<Enum<?>, Boolean> byName) {}
+    /** The column's values, or none if they are too many, and for which enums they are all names. */
+    private record Stored(Set<Object> values, boolean tooMany, Map<Class<?>, Boolean> areNames) {}
 
-    private final BooleanSupplier codesExpected;
+    private final Predicate<Class<?>> passed;
     private volatile @Nullable Stored stored;
     private volatile boolean wanted;
 
-    EnumWatch(BooleanSupplier codesExpected) {
-        this.codesExpected = codesExpected;
+    /** @param passed the enums that are never hashed, whatever the rows hold */
+    EnumWatch(Predicate<Class<?>> passed) {
+        this.passed = passed;
     }
 
     @Override
     public long hash(@Nullable Object part, KeyFormat format) {
-        return part instanceof Enum<?> constant && !isStoredByName(constant, format)
+        return part instanceof Enum<?> constant && !holdsNamesOf(constant.getDeclaringClass(), format)
                 ? KeyFormat.CANNOT_TELL
                 : format.hash(part);
     }
 
-    private boolean isStoredByName(Enum<?> constant, KeyFormat format) {
+    private boolean holdsNamesOf(Class<? extends Enum<?>> type, KeyFormat format) {
         Stored known = stored;
         if (known == null) {
             wanted = true;
             return false;
         }
-        Boolean byName = known.byName().get(constant);
-        if (byName == null) {
-            Set<Long> names = Arrays.stream(constant.getDeclaringClass().getEnumConstants())
-                    .map(any -> format.hash(any.name()))
+        Boolean areNames = known.areNames().get(type);
+        if (areNames == null) {
+            Set<Long> names = Arrays.stream(type.getEnumConstants())
+                    .map(constant -> format.hash(constant.name()))
                     .filter(hash -> hash != KeyFormat.CANNOT_TELL)
                     .collect(toSet());
-            Set<Long> values = known.values().stream().map(format::hash).collect(toSet());
-            byName = names.containsAll(values)
-                    && (codesExpected.getAsBoolean()
-                            ? values.contains(format.hash(constant.name()))
-                            : !values.isEmpty());
-            known.byName().put(constant, byName);
+            areNames = !known.values().isEmpty()
+                    && known.values().stream().map(format::hash).allMatch(names::contains)
+                    && !passed.test(type);
+            known.areNames().put(type, areNames);
         }
-        return byName;
+        return areNames;
     }
 
     /** An instance that is handed its filter sees no rows. Once it has met an enum, it asks for the column's values. */

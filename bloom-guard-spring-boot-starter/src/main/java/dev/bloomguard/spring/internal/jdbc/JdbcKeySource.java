@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
@@ -94,9 +95,9 @@ public final class JdbcKeySource implements ConfirmingSource {
         return new JdbcKeySource(query, choice, ignoringCase, mapping, dataSourceKind, timing);
     }
 
-    /** From now on an enum's constant passes unless the rows hold its own name, whatever the other constants do. */
-    public void expectEnumCodes() {
-        watches.expectEnumCodes();
+    /** Keeps the filter from deciding on these enums, whatever the rows hold. Call it before the first lookup. */
+    public void passEnums(Predicate<Class<?>> types) {
+        watches.passEnums(types);
     }
 
     /** Work on a connection in auto-commit mode. It must change no setting, and not close the connection. */

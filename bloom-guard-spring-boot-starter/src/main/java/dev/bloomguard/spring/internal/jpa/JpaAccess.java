@@ -112,7 +112,11 @@ public final class JpaAccess implements DataAccess {
 
     @Override
     public WatchedKeys watch(String guardName, String query, DataSource database) {
-        QueryKeys keys = new QueryKeys(query, findings.newFindings(), PersistenceUnit.existsIn(beans));
+        QueryKeys keys = new QueryKeys(
+                query,
+                findings.newFindings(),
+                PersistenceUnit.existsIn(beans),
+                () -> entities().map(Mapped::entity));
         if (isNamedBy(guardName, JpaAccess::remembersMisses)) {
             keys.table().countEveryUpdate();
         }

@@ -7,8 +7,11 @@ import dev.bloomguard.spring.internal.catalog.TableColumn.Filled;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
+import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,13 +22,15 @@ final class QueryKeys implements JpaKeys {
 
     private final KeyTable table;
     private final boolean inUse;
+    private final Supplier<Stream<EntityPersister>> entities;
     private final Map<SessionFactoryImplementor, Boolean> mapsTheTable = new ConcurrentHashMap<>();
     private final Predicate<SharedSessionContractImplementor> mayHoldKeys = this::mayHoldKeys;
 
     /** @param inUse whether the application has an entity manager factory */
-    QueryKeys(String query, Findings findings, boolean inUse) {
+    QueryKeys(String query, Findings findings, boolean inUse, Supplier<Stream<EntityPersister>> entities) {
         this.table = KeyTable.readBy(query, findings);
         this.inUse = inUse;
+        this.entities = entities;
     }
 
     @Override
@@ -48,6 +53,13 @@ final class QueryKeys implements JpaKeys {
         return column.filled() == Filled.ALWAYS
                 ? "the database computes " + column.plainName() + " in updates too"
                 : null;
+    }
+
+    @Override
+    public boolean mayHideCodesOf(Class<?> enumType) {
+        return entities.get()
+                .flatMap(entity -> MappedColumn.allOf(entity).stream())
+                .anyMatch(mapped -> KeyColumn.mayMisname(mapped.column(), enumType));
     }
 
     @Override

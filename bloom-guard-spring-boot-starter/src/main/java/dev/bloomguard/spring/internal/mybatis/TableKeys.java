@@ -51,9 +51,9 @@ class TableKeys implements WatchedKeys, LearnedKeys {
         return null;
     }
 
-    /** A statement's parameters are read after the type handlers have made them. */
+    /** Any statement may have a type handler of its own, and its parameters are read after that has run. */
     @Override
-    public boolean hidesEnumCodes() {
+    public boolean mayHideCodesOf(Class<?> enumType) {
         return true;
     }
 
