@@ -514,7 +514,7 @@ class CatalogRoutesTest {
         return all;
     }
 
-    private static JdbcTemplate console(Database database) {
+    static JdbcTemplate console(Database database) {
         return new JdbcTemplate(new DriverManagerDataSource(database.url(), database.user(), database.password()));
     }
 

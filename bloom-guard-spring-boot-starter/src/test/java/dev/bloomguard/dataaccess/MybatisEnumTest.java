@@ -19,8 +19,6 @@ import org.junit.jupiter.api.Test;
 import org.mybatis.spring.SqlSessionFactoryBean;
 import org.mybatis.spring.mapper.MapperFactoryBean;
 import org.springframework.context.annotation.Bean;
-import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
 /** A guard sees what MyBatis sends to the driver, and not the enum that a type handler made it from. */
 class MybatisEnumTest {
@@ -71,7 +69,7 @@ class MybatisEnumTest {
     @Test
     void anEnumPassesEvenIfEveryRowHoldsOneOfItsNames() {
         Database database = Server.H2.newDatabase();
-        new JdbcTemplate(new DriverManagerDataSource(database.url(), database.user(), database.password()))
+        CatalogRoutesTest.console(database)
                 .execute("create table ticket (stage varchar(20), id bigint);"
                         + " insert into ticket values ('OPEN', 1), ('CANCELLED', 0)");
         try (JpaApp app = JpaApp.start(

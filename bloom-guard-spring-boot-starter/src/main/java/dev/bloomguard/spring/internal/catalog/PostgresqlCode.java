@@ -12,6 +12,7 @@ import java.util.regex.Pattern;
 /** Finds the views and functions that SQL uses on PostgreSQL. Where a name may mean several, all of them count. */
 record PostgresqlCode(Connection connection, Catalog catalog) {
 
+    /** SQL without any of these calls no function. Then the catalog is not asked, which a proxy might refuse. */
     private static final Pattern MAY_CALL = Pattern.compile("[-(.+*/<>=~!@#%^&|`?]");
 
     /** A foreign table may be a view on its own server. Its text is null. */

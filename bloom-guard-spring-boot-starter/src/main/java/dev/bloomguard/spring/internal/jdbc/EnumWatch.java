@@ -24,7 +24,7 @@ final class EnumWatch implements ColumnWatch {
     /** A column with more values than this is taken to hold no enum, and they are not kept. */
     private static final int MOST_CONSTANTS = 1_024;
 
-    /** The column's values, or none if they are too many, and for which enums they are all names. */
+    /** The column's values, or none if they are too many, and which enums may be hashed by name. */
     private record Stored(Set<Object> values, boolean tooMany, Map<Class<?>, Boolean> areNames) {}
 
     private final Predicate<Class<?>> passed;

@@ -43,8 +43,7 @@ public record QueriedColumns(String table, List<String> columns, Set<String> con
 
     /** For any other query: it has no one table, and may depend on every table and column that it names. */
     public static QueriedColumns ofSeveralTables(String query) {
-        Set<String> names = new HashSet<>(Lexer.read(query, false).names());
-        names.addAll(Lexer.read(query, true).names());
+        Set<String> names = new HashSet<>(new QueryShape(query).names());
         if (query.contains("*")) {
             names.add("*");
         }

@@ -142,23 +142,20 @@ public final class QueryShape {
         return places().anyMatch(ClockWords::readsTheClock);
     }
 
-    /** Whether PostgreSQL runs a text as SQL in it, so that the rest does not show what it uses. */
+    /** Whether it makes PostgreSQL run a string as SQL, whose tables and functions cannot be known beforehand. */
     public boolean runsTextAsSql() {
         return names().contains("execute") || calledNames().stream().anyMatch(name -> name.contains("_to_xml"));
     }
 
     /** Every keyword and name, in lower case. */
     public Set<String> names() {
-        return namesAt(places());
+        return readings.stream().flatMap(query -> query.names().stream()).collect(toSet());
     }
 
     /** Those of the {@link #names} that stand before a parenthesis. */
     public Set<String> calledNames() {
-        return namesAt(places().filter(place -> place.token(1).isGroup()));
-    }
-
-    private static Set<String> namesAt(Stream<Place> places) {
-        return places.map(place -> place.token(0))
+        return places().filter(place -> place.token(1).isGroup())
+                .map(place -> place.token(0))
                 .filter(Token::isName)
                 .map(Token::plainName)
                 .collect(toSet());

@@ -11,6 +11,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.Consumer;
 import javax.sql.DataSource;
 import org.springframework.dao.DataAccessException;
@@ -35,6 +36,14 @@ public final class Console implements AutoCloseable {
 
     public void run(String... statements) {
         Arrays.stream(statements).forEach(jdbc::execute);
+    }
+
+    /** On MySQL or MariaDB, a console of a user who has only these grants, such as "select on posts". */
+    Console asNewUser(String... grants) {
+        String user = "u" + UUID.randomUUID().toString().substring(0, 8);
+        run("create user " + user + " identified by 'secret'");
+        Arrays.stream(grants).forEach(grant -> run("grant " + grant + " to " + user));
+        return new Console(new Database(database.url(), user, "secret"));
     }
 
     public JdbcKeySource source(String query) {

@@ -3,11 +3,9 @@ package dev.bloomguard.spring.internal.jdbc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bloomguard.spring.internal.catalog.TableSource;
-import dev.bloomguard.testservers.Database;
 import java.sql.Connection;
 import java.sql.Statement;
 import java.util.List;
-import java.util.UUID;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
@@ -28,7 +26,7 @@ class HiddenClockTest {
     void aUserWhoMayUseThemButNotReadThem(Driver driver) {
         try (Console owner = driver.open()) {
             owner.run(POSTS, DUE_POSTS, HAS_COME);
-            try (Console user = asNewUser(owner, "select, execute on *")) {
+            try (Console user = owner.asNewUser("select, execute on *")) {
                 assertHidden(user.dataSource, "select id from due_posts", "due_posts");
                 assertHidden(user.dataSource, "select id from posts where has_come(due)", "has_come");
                 assertThat(doubtOf(user.dataSource, "select id from posts where sign(id) = 1"))
@@ -48,8 +46,7 @@ class HiddenClockTest {
                     "create view front_page as select id from due_posts",
                     "create view shown_posts as select id from posts where has_come(due)",
                     "create view signed_posts as select id from posts where sign(id) = 1");
-            try (Console user = asNewUser(
-                    owner,
+            try (Console user = owner.asNewUser(
                     "select on posts",
                     "select, show view on front_page",
                     "select, show view on shown_posts",
@@ -185,14 +182,5 @@ class HiddenClockTest {
         return new TableSource(Console.source(database, query))
                 .learnedBy("posts", List.of())
                 .findUnseenWriter();
-    }
-
-    private static Console asNewUser(Console owner, String... grants) {
-        String user = "u" + UUID.randomUUID().toString().substring(0, 8);
-        owner.run("create user " + user + " identified by 'secret'");
-        for (String grant : grants) {
-            owner.run("grant " + grant + " to " + user);
-        }
-        return new Console(new Database(owner.database.url(), user, "secret"));
     }
 }

@@ -14,7 +14,6 @@ import dev.bloomguard.testservers.MySql;
 import java.net.URI;
 import java.sql.ResultSet;
 import java.util.List;
-import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -77,7 +76,7 @@ class WritableReplicasTest {
     @Test
     void aMariaDbThatAppliesAnothersWritesIsRefused() throws Exception {
         try (Console owner = Driver.MARIADB.open();
-                Console reader = asNewUser(owner, "select")) {
+                Console reader = owner.asNewUser("select on *.*")) {
             fill(owner, 3);
             // Only the thread that applies writes is started, so nothing connects to this address.
             owner.run(
@@ -98,8 +97,8 @@ class WritableReplicasTest {
     @Test
     void aMysqlReplicaIsRefusedIfTheUserMaySeeItAndIsAHintWhileItIsStopped() throws Exception {
         try (Console owner = Driver.MYSQL.open();
-                Console reader = asNewUser(owner, "select");
-                Console monitor = asNewUser(owner, "select, replication client")) {
+                Console reader = owner.asNewUser("select on *.*");
+                Console monitor = owner.asNewUser("select, replication client on *.*")) {
             fill(owner, 3);
             JdbcKeySource source = monitor.source(USERS);
             owner.run("change replication source to source_host = '127.0.0.1', source_port = "
@@ -116,12 +115,6 @@ class WritableReplicasTest {
             assertServes(source, 3);
             assertThat(source.hint()).isNull();
         }
-    }
-
-    private static Console asNewUser(Console owner, String privileges) {
-        String user = "u" + UUID.randomUUID().toString().substring(0, 8);
-        owner.run("create user " + user + " identified by 'secret'", "grant " + privileges + " on *.* to " + user);
-        return new Console(new Database(owner.database.url(), user, "secret"));
     }
 
     /** The server only claims to be a node, and the query hides the newest row from a session that would not wait. */
