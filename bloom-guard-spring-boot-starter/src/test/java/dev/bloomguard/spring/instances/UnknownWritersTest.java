@@ -36,9 +36,12 @@ class UnknownWritersTest {
         private final long start = System.nanoTime();
         private final long before = counter.get();
 
+        long count() {
+            return counter.get() - before;
+        }
+
         void assertAtMost(int perSecond) {
-            long count = counter.get() - before;
-            assertThat(count).isBetween(1L, 1 + (long) (perSecond * (System.nanoTime() - start) / 1e9));
+            assertThat(count()).isBetween(1L, 1 + (long) (perSecond * (System.nanoTime() - start) / 1e9));
         }
     }
 
@@ -89,8 +92,11 @@ class UnknownWritersTest {
             // The first recheck may also ask how to look for keys.
             long first = instance.statements();
             eventually(() -> instance.statements() > first + 1);
+            // The guard counts a statement before the driver does, so the measurement begins and ends by the driver.
+            Statements earlier = new Statements();
+            eventually(() -> earlier.count() > 0);
             Statements statements = new Statements();
-            eventually(() -> instance.statements() > first + 3);
+            eventually(() -> statements.count() >= 2);
 
             statements.assertAtMost(1);
             assertThat(instance.status().confirmed()).isZero();
