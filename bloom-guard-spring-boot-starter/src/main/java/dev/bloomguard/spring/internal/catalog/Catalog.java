@@ -28,6 +28,7 @@ public final class Catalog {
     private static final int PING_SECONDS = 5;
     private static final Pattern TEXT = Pattern.compile("(?i).*(char|text).*");
     private static final Pattern NUMBERS = Pattern.compile("(?i).*(int|serial|decimal|numeric|number).*");
+    private static final Pattern TIMES_OF_DAY = Pattern.compile("(?i)time\\b.*");
     private static final Pattern NOT_A_TABLE = Pattern.compile(".*(view|foreign|synonym|alias).*");
     private static final Pattern NULL = Pattern.compile("(?i)null(::.*)?");
 
@@ -65,7 +66,8 @@ public final class Catalog {
     boolean isTable(TableName name) throws SQLException {
         List<Table> found = listed(name);
         for (Table table : found) {
-            if (!holdsOwnRows(kindOf(table))) {
+            String kind = kindOf(table);
+            if (kind == null || !holdsOwnRows(kind)) {
                 return false;
             }
         }
@@ -140,12 +142,19 @@ public final class Catalog {
 
     private TableColumn columnOf(ResultSet row, int position) throws SQLException {
         String name = row.getString("COLUMN_NAME");
-        String type = Objects.requireNonNullElse(row.getString("TYPE_NAME"), "");
-        Holds holds = TEXT.matcher(type).matches()
-                ? Holds.TEXT
-                : NUMBERS.matcher(type).matches() ? Holds.NUMBERS : Holds.OTHER;
+        Holds holds = holdsOf(Objects.requireNonNullElse(row.getString("TYPE_NAME"), ""));
         int size = row.getInt(holds == Holds.TEXT ? "COLUMN_SIZE" : "DECIMAL_DIGITS");
         return new TableColumn(name, position, holds, size, filledOf(row), null);
+    }
+
+    private static Holds holdsOf(String type) {
+        if (TEXT.matcher(type).matches()) {
+            return Holds.TEXT;
+        }
+        if (NUMBERS.matcher(type).matches()) {
+            return Holds.NUMBERS;
+        }
+        return TIMES_OF_DAY.matcher(type).matches() ? Holds.TIMES_OF_DAY : Holds.OTHER;
     }
 
     private Filled filledOf(ResultSet row) throws SQLException {
@@ -181,7 +190,8 @@ public final class Catalog {
         return tables;
     }
 
-    /** The driver's word for it in lower case, such as "table" or "materialized view". */
+    /** The driver's word for it in lower case, such as "table" or "materialized view"; null if it has none. */
+    @Nullable
     String kindOf(Table table) throws SQLException {
         try (ResultSet row = database.getTables(table.catalog(), table.schema(), table.name(), null)) {
             while (row.next()) {
@@ -190,7 +200,7 @@ public final class Catalog {
                 }
             }
         }
-        return "table";
+        return null;
     }
 
     /** A foreign key through which a change of the parent table stores a value in the column. */

@@ -54,6 +54,9 @@ record CatalogCheck(String query, LearnedKeys keys) {
 
     private @Nullable String examine(Table table, Catalog catalog) throws SQLException {
         String kind = catalog.kindOf(table);
+        if (kind == null) {
+            return "the database's catalog does not tell whether " + table.name() + " is a view";
+        }
         if (!Catalog.holdsOwnRows(kind)) {
             return table.name() + " is a " + kind + ", whose rows are written in other tables";
         }

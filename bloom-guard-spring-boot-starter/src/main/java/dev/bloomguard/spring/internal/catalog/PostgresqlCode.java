@@ -1,5 +1,7 @@
 package dev.bloomguard.spring.internal.catalog;
 
+import static java.util.stream.Collectors.joining;
+
 import dev.bloomguard.spring.internal.sql.QueriedTables;
 import dev.bloomguard.spring.internal.sql.QueryShape;
 import dev.bloomguard.spring.internal.sql.TableName;
@@ -28,7 +30,7 @@ record PostgresqlCode(Connection connection, Catalog catalog) {
     /**
      * A function is called by its name, as if it were a column of its argument's table, or through an operator. Its
      * arguments are read too, for their defaults. One in a language other than SQL has no text, and is left out if it is
-     * immutable, or stable and an extension's, as {@code unaccent} is.
+     * immutable, or belongs to one of two extensions for text, which are known not to use the clock.
      */
     private static final String FUNCTIONS = """
             select p.proname, case when l.lanname in ('sql', 'plpgsql') then pg_get_function_arguments(p.oid) || '; '
@@ -39,8 +41,9 @@ record PostgresqlCode(Connection connection, Catalog catalog) {
               or (lower(p.proname) = any(string_to_array(?, chr(10)))
                 and p.proargtypes[0] in (select oid from pg_type where typtype in ('c', 'p')))
               or p.oid in (select oprcode::oid from pg_operator where strpos(?, oprname::text) > 0))
-            and (l.lanname in ('sql', 'plpgsql') or p.provolatile = 'v' or (p.provolatile = 's'
-              and not exists (select 1 from pg_depend d where d.objid = p.oid and d.deptype = 'e')))""";
+            and (l.lanname in ('sql', 'plpgsql') or (p.provolatile <> 'i' and not exists (
+              select 1 from pg_depend d join pg_extension e on e.oid = d.refobjid
+              where d.objid = p.oid and d.deptype = 'e' and e.extname in ('unaccent', 'pg_trgm'))))""";
 
     List<Code> usedBy(Code code) throws SQLException {
         QueryShape shape = new QueryShape(code.sql());
@@ -58,7 +61,8 @@ record PostgresqlCode(Connection connection, Catalog catalog) {
             }
         }
         if (MAY_CALL.matcher(code.sql()).find()) {
-            used.addAll(select(FUNCTIONS, true, String.join("\n", shape.calledNames()), names, code.sql()));
+            String called = shape.calls().stream().map(TableName::plain).collect(joining("\n"));
+            used.addAll(select(FUNCTIONS, true, called, names, code.sql()));
         }
         return used;
     }

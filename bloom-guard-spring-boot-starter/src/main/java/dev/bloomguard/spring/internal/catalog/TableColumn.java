@@ -27,6 +27,7 @@ public record TableColumn(
     public enum Holds {
         TEXT,
         NUMBERS,
+        TIMES_OF_DAY,
         OTHER
     }
 

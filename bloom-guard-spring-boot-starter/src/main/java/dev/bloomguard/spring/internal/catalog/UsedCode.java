@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.catalog;
 
 import dev.bloomguard.spring.internal.catalog.TableColumn.Filled;
+import dev.bloomguard.spring.internal.catalog.TableColumn.Holds;
 import dev.bloomguard.spring.internal.collation.Dialect;
 import dev.bloomguard.spring.internal.sql.QueriedTables;
 import dev.bloomguard.spring.internal.sql.QueryShape;
@@ -9,6 +10,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Finds the views, functions and computed columns that SQL uses. What may be one, but cannot be read, is hidden code. */
 final class UsedCode {
@@ -59,7 +61,8 @@ final class UsedCode {
                                     .toList()
                             : view(table));
         }
-        for (TableName function : shape.unknownFunctions()) {
+        // Where the catalog can be asked, it is asked about common names too, since an application may define one.
+        for (TableName function : dialect == Dialect.OTHER ? shape.unknownFunctions() : shape.calls()) {
             used.addAll(function(function, code));
         }
         return used;
@@ -81,7 +84,18 @@ final class UsedCode {
         return caller.sql().contains("`" + name.name() + "`(") ? orHidden(found, name) : found;
     }
 
+    /** A time of day counts too, because the server adds today's date wherever it needs one. */
     private List<Code> columnsComputedOnReading(TableName table) throws SQLException {
+        List<TableColumn> columns = catalog.listed(table).stream()
+                .flatMap(listed -> listed.columns().values().stream())
+                .toList();
+        Stream<Code> times = columns.stream()
+                .filter(column -> column.holds() == Holds.TIMES_OF_DAY)
+                .map(column -> new Code(column.plainName(), "select current_date", false));
+        return Stream.concat(times, virtualColumns(table, columns).stream()).toList();
+    }
+
+    private List<Code> virtualColumns(TableName table, List<TableColumn> columns) throws SQLException {
         if (dialect == Dialect.H2) {
             return List.of();
         }
@@ -93,8 +107,7 @@ final class UsedCode {
                 Catalog.rethrowIfTemporary(failure, connection);
             }
         }
-        return catalog.listed(table).stream()
-                .flatMap(listed -> listed.columns().values().stream())
+        return columns.stream()
                 .filter(column -> column.filled() == Filled.ALWAYS)
                 .map(column -> Code.hidden(column.plainName()))
                 .toList();

@@ -10,9 +10,10 @@ final class ClockWords {
                     + " utc_timestamp utc_date current_time localtime utc_time")
             .split(" ", -1);
 
+    /** With an argument, {@code unix_timestamp} still uses today's date if that is a time of day. */
     private static final List<String> FUNCTIONS = List.of(("now curdate curtime getdate getutcdate sysdatetime"
                     + " sysutcdatetime sysdatetimeoffset clock_timestamp statement_timestamp transaction_timestamp"
-                    + " timeofday")
+                    + " timeofday unix_timestamp")
             .split(" ", -1));
 
     /** PostgreSQL reads these texts as a time, in any of its quotes, and some with a time of day after them. */
@@ -35,13 +36,12 @@ final class ClockWords {
                 && place.token(place.token(-1).is(".") ? -3 : -1).is("@");
     }
 
-    /** Two functions use the clock only in place of a missing argument. */
+    /** PostgreSQL's {@code age} uses the clock only in place of a second argument. */
     private static boolean isCall(Place place) {
         String name = place.token(0).plainName();
         Token arguments = place.token(1);
         return arguments.isGroup()
                 && (FUNCTIONS.contains(name)
-                        || (name.equals("unix_timestamp") && arguments.content().isEmpty())
                         || (name.equals("age") && !arguments.content().has(",")));
     }
 }

@@ -83,9 +83,18 @@ public final class QueryShape {
         return null;
     }
 
+    /** Every name that stands before a parenthesis, keywords included. */
+    public List<TableName> calls() {
+        return callsAt(places());
+    }
+
     /** The functions that it calls, apart from the common ones that look at one row only. */
     public List<TableName> unknownFunctions() {
-        return places().filter(place -> place.token(1).isGroup() && callsUnknownFunction(place))
+        return callsAt(places().filter(QueryShape::callsUnknownFunction));
+    }
+
+    private static List<TableName> callsAt(Stream<Place> places) {
+        return places.filter(place -> place.token(0).isName() && place.token(1).isGroup())
                 .map(place -> new TableName(
                         place.token(-1).is(".") ? place.token(-2).text() : "",
                         place.token(0).text()))
@@ -144,21 +153,13 @@ public final class QueryShape {
 
     /** Whether it makes PostgreSQL run a string as SQL, whose tables and functions cannot be known beforehand. */
     public boolean runsTextAsSql() {
-        return names().contains("execute") || calledNames().stream().anyMatch(name -> name.contains("_to_xml"));
+        return names().contains("execute")
+                || calls().stream().anyMatch(call -> call.plain().contains("_to_xml"));
     }
 
     /** Every keyword and name, in lower case. */
     public Set<String> names() {
         return readings.stream().flatMap(query -> query.names().stream()).collect(toSet());
-    }
-
-    /** Those of the {@link #names} that stand before a parenthesis. */
-    public Set<String> calledNames() {
-        return places().filter(place -> place.token(1).isGroup())
-                .map(place -> place.token(0))
-                .filter(Token::isName)
-                .map(Token::plainName)
-                .collect(toSet());
     }
 
     /** Whether it has this plain name, or selects all columns. */

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bloomguard.spring.internal.catalog.TableSource;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
+import java.sql.SQLSyntaxErrorException;
 import java.sql.Statement;
 import java.util.List;
 import javax.sql.DataSource;
@@ -118,6 +120,64 @@ class HiddenClockTest {
                     .allSatisfy(query -> assertThat(doubtOf(console.dataSource, query))
                             .contains("live, which depends on the clock"));
             assertThat(doubtOf(console.dataSource, "select twice from posts")).isNull();
+        }
+    }
+
+    @Test
+    void aCompiledFunctionOfAnExtension() {
+        try (Console console = Driver.POSTGRESQL.open()) {
+            console.run(
+                    POSTS,
+                    "create extension citext",
+                    "create function moment() returns timestamptz stable language internal as 'now'",
+                    "alter extension citext add function moment()");
+            assertHidden(console.dataSource, "select id from posts where due <= moment()", "moment");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MYSQL", "MARIADB"})
+    void aStoredFunctionWithTheNameOfACommonOne(Driver driver) {
+        try (Console console = driver.open()) {
+            console.run(POSTS, HAS_COME.replace("has_come", "unaccent"));
+            assertThat(doubtOf(console.dataSource, "select id from posts where unaccent(due)"))
+                    .contains("unaccent, which depends on the clock");
+        }
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"MYSQL", "MARIADB", "H2"})
+    void aTimeOfDayWhichTheServerCompletesWithTodaysDate(Driver driver) {
+        try (Console console = driver.open()) {
+            console.run(POSTS, "alter table posts add opens time");
+            assertThat(doubtOf(console.dataSource, "select id from posts where due <= opens"))
+                    .contains("opens, which depends on the clock");
+            assertThat(doubtOf(console.dataSource, "select id from posts")).isNull();
+        }
+    }
+
+    @Test
+    void aViewWhoseKindTheDriverDoesNotTell() {
+        try (Console console = Driver.H2.open()) {
+            console.run(POSTS, DUE_POSTS);
+            Spy silent = new Spy(console.dataSource)
+                    .answering(
+                            "getTables",
+                            (target, own) -> ((DatabaseMetaData) target).getTables(null, null, "none", null));
+            assertThat(doubtOf(silent.dataSource, "select id from due_posts"))
+                    .contains("due_posts, which depends on the clock");
+        }
+    }
+
+    @Test
+    void aComputedColumnBehindAProxyThatRefusesTheCatalog() {
+        try (Console console = Driver.MARIADB.open()) {
+            console.run(POSTS, "alter table posts add live boolean as (due <= now()) virtual");
+            Spy proxy = new Spy(console.dataSource).answering("prepareStatement", (target, own) -> {
+                throw new SQLSyntaxErrorException("Unknown table", "42000");
+            });
+            assertHidden(proxy.dataSource, "select id from posts where live", "live");
+            assertThat(doubtOf(proxy.dataSource, "select id from posts")).isNull();
         }
     }
 

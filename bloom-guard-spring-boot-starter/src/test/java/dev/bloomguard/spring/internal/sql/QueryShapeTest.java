@@ -58,7 +58,7 @@ class QueryShapeTest {
             select id from a where opens < from_unixtime(@@session.timestamp)     | true
             select id from a where a.timestamp > 0                                | false
             select id from a where opens < unix_timestamp()                       | true
-            select id from a where unix_timestamp(opens) > 0                      | false
+            select id from a where unix_timestamp(opens) > 0                      | true
             select id from a where age(born) > interval '18 years'                | true
             select id from a where age(died, born) > interval '18 years'          | false
             """)
