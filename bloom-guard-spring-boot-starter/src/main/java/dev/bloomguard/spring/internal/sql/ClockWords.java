@@ -27,7 +27,20 @@ final class ClockWords {
         if (token.kind() == Token.Kind.TEXT || token.kind() == Token.Kind.ESCAPED_TEXT) {
             return TEXT.matcher(token.text()).matches();
         }
-        return token.is(KEYWORDS) || isTimestampVariable(place) || (token.isName() && isCall(place));
+        return token.is(KEYWORDS)
+                || isTimestampVariable(place)
+                || makesATimeOfDay(place)
+                || (token.isName() && isCall(place));
+    }
+
+    /** MySQL and H2 add today's date to a time of day wherever they need one. */
+    private static boolean makesATimeOfDay(Place place) {
+        Token next = place.token(1);
+        if (next.isGroup()) {
+            return place.token(0).is("time", "maketime", "sec_to_time", "timediff");
+        }
+        boolean endsACast = next.kind() == Token.Kind.NONE && place.token(-1).is("as", ",");
+        return place.token(0).is("time") && (endsACast || next.kind() == Token.Kind.TEXT);
     }
 
     /** MySQL's {@code @@timestamp}, or {@code @@session.timestamp}. */

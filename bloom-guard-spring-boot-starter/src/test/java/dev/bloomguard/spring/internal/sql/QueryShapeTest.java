@@ -59,6 +59,11 @@ class QueryShapeTest {
             select id from a where a.timestamp > 0                                | false
             select id from a where opens < unix_timestamp()                       | true
             select id from a where unix_timestamp(opens) > 0                      | true
+            select id from a where opens < time '10:00'                           | true
+            select id from a where opens < cast(hour as time)                     | true
+            select id from a where opens < convert(hour, time)                    | true
+            select id from a where opens < maketime(hour, 0, 0)                   | true
+            select id, time from a where opens at time zone 'UTC' > closes        | false
             select id from a where age(born) > interval '18 years'                | true
             select id from a where age(died, born) > interval '18 years'          | false
             """)
