@@ -11,7 +11,7 @@ spring:
   datasource.url: jdbc:h2:file:./target/data/catalogue;DB_CLOSE_ON_EXIT=FALSE
   sql.init.mode: always
   jpa:
-    open-in-view: false
+    open-in-view: true   # Boot's default; naming it only silences Boot's warning
     hibernate.ddl-auto: validate
   cache:
     type: caffeine

@@ -11,6 +11,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.web.ServerProperties;
+import org.springframework.jdbc.core.simple.JdbcClient;
 
 class CatalogueTest {
     private final Instance sample = Instance.shared();
@@ -50,6 +51,17 @@ class CatalogueTest {
         assertThat(answer.status()).isEqualTo(409);
         assertThat(answer.text("detail")).contains("already has this SKU");
         assertThat(sample.get("/api/products/SKU-9").text("name")).isEqualTo("Product 9");
+    }
+
+    @Test
+    void skuOfARowThatTheGuardDoesNotKnowIsAConflictToo() {
+        sample.bean(JdbcClient.class)
+                .sql("insert into product (sku, name, price) values ('IMPORTED-1', 'Imported', 1)")
+                .update();
+
+        Answer answer = sample.post("/api/products", Map.of("sku", "imported-1", "name", "Other", "price", 1));
+
+        assertThat(answer.status()).isEqualTo(409);
     }
 
     @Test

@@ -3,7 +3,6 @@ package dev.bloomguard.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.benmanes.caffeine.cache.Cache;
-import dev.bloomguard.sample.catalogue.Catalogue;
 import dev.bloomguard.sample.catalogue.Product;
 import dev.bloomguard.sample.catalogue.ProductRepository;
 import dev.bloomguard.testservers.Postgres;
@@ -69,7 +68,7 @@ class PostgresTest {
 
     @Test
     void absentKeysReachNeitherCacheNorDatabaseBeyondTheErrorRate() {
-        Catalogue catalogue = sample.bean(Catalogue.class);
+        ProductRepository products = sample.bean(ProductRepository.class);
         Cache<Object, Object> cache = cache();
         cache.invalidateAll();
         long cacheRequestsBefore = cache.stats().requestCount();
@@ -77,7 +76,7 @@ class PostgresTest {
         long rejectedBefore = sample.guard().status().rejected();
 
         long queries = sample.queriesDuring(() -> assertThat(IntStream.rangeClosed(ROWS + 1, 2 * ROWS)
-                        .noneMatch(n -> catalogue.find("SKU-" + n).isPresent()))
+                        .noneMatch(n -> products.findBySku("SKU-" + n).isPresent()))
                 .isTrue());
 
         // The error rate allows 1,000 on average; a filter's seed is random, so add five standard deviations.

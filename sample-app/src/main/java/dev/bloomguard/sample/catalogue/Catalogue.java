@@ -2,14 +2,18 @@ package dev.bloomguard.sample.catalogue;
 
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
+import java.sql.SQLException;
 import java.util.Optional;
 import org.springframework.beans.factory.annotation.Value;
 import org.springframework.dao.DataIntegrityViolationException;
 import org.springframework.stereotype.Service;
+import org.springframework.transaction.annotation.Transactional;
 
-/** Looks products up and adds them. */
+/** Looks products up and adds them. It is an ordinary service, and knows nothing of the guard. */
 @Service
 public class Catalogue {
+    private static final String UNIQUE_VIOLATION = "23505";
+
     private final ProductRepository products;
     private final Counter lookups;
     private final boolean cachesMisses;
@@ -20,22 +24,23 @@ public class Catalogue {
         this.cachesMisses = cachesMisses;
     }
 
+    @Transactional(readOnly = true)
     public Optional<Product> find(String sku) {
         lookups.increment();
         return products.findBySku(Product.normalSku(sku));
     }
 
-    /** Returns false if the SKU is taken. The guard learns a new SKU from Hibernate, before the commit. */
+    /**
+     * Returns false if the SKU is taken. The unique index decides that. A check before the insert could not: another
+     * request may add the SKU just after it, and under {@code sharing: none} the guard does not know an imported row.
+     */
     public boolean add(Product product) {
-        if (products.existsBySku(product.getSku())) {
-            return false;
-        }
         try {
             products.save(product);
             return true;
         } catch (DataIntegrityViolationException e) {
-            if (products.existsBySku(product.getSku())) {
-                return false; // Another request added it first.
+            if (e.getMostSpecificCause() instanceof SQLException sql && UNIQUE_VIOLATION.equals(sql.getSQLState())) {
+                return false;
             }
             throw e;
         }
