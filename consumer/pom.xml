@@ -7,7 +7,7 @@
   <artifactId>consumer</artifactId>
   <version>1</version>
   <packaging>pom</packaging>
-  <description>Applications that use the installed jars as an outside project does. scripts/test-consumer runs them.</description>
+  <description>Applications that use the published jars as an outside project does. scripts/test-consumer runs them.</description>
 
   <modules>
     <module>jpa</module>
@@ -128,4 +128,25 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Without this property, the jars come from the local cache, where `mvn install` puts them. -->
+    <profile>
+      <id>deployed</id>
+      <activation>
+        <property>
+          <name>bloom-guard.repository</name>
+        </property>
+      </activation>
+      <repositories>
+        <repository>
+          <id>bloom-guard</id>
+          <url>${bloom-guard.repository}</url>
+          <releases>
+            <checksumPolicy>fail</checksumPolicy>
+          </releases>
+        </repository>
+      </repositories>
+    </profile>
+  </profiles>
 </project>
