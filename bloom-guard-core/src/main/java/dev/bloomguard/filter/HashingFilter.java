@@ -2,6 +2,7 @@ package dev.bloomguard.filter;
 
 import dev.bloomguard.filter.internal.KeyHashes;
 import java.util.Collection;
+import java.util.function.LongPredicate;
 
 /** What all in-memory filters share: each form of a key is hashed, without a box, and the filter sees only hashes. */
 abstract class HashingFilter implements BloomFilter {
@@ -10,9 +11,21 @@ abstract class HashingFilter implements BloomFilter {
 
     abstract boolean checkHash(long hash);
 
-    abstract boolean[] addHashes(long[] hashes);
+    boolean[] addHashes(long[] hashes) {
+        return each(hashes, this::addHash);
+    }
 
-    abstract boolean[] checkHashes(long[] hashes);
+    boolean[] checkHashes(long[] hashes) {
+        return each(hashes, this::checkHash);
+    }
+
+    private static boolean[] each(long[] hashes, LongPredicate question) {
+        boolean[] answers = new boolean[hashes.length];
+        for (int i = 0; i < hashes.length; i++) {
+            answers[i] = question.test(hashes[i]);
+        }
+        return answers;
+    }
 
     @Override
     public boolean add(Object key) {
