@@ -242,6 +242,8 @@
                   <!-- Only a guard calls Sharing.join and RedisSharing.join, which take internal types. -->
                   <exclude>dev.bloomguard.*Sharing#join(*)</exclude>
                   <exclude>dev.bloomguard.*Sharing#join(*,*)</exclude>
+                  <!-- Users do not implement these interfaces, so a new method breaks no program. -->
+                  <exclude>dev.bloomguard.redis.*BloomFilter#*Async(*)</exclude>
                 </excludes>
                 <!-- A release's package-private class may implement an internal interface that has since moved. -->
                 <ignoreMissingClassesByRegularExpressions>

@@ -10,9 +10,9 @@ import java.util.stream.Stream;
 /** See {@link SharedBloomFilters#bitmap(String, long, double)}. */
 final class BitmapFilter extends ShardedFilter implements BitmapBloomFilter {
 
-    private static final ShardScript READ = Shards.reading("");
+    private static final ShardScript READ = reading("");
 
-    private static final ShardScript ADD = Shards.adding("""
+    private static final ShardScript ADD = adding("""
             local step, bits, at = 2 * ARGV[4], ARGV[5], 1
             local byte, char, bor = string.byte, string.char, bit.bor
             local function add(cell)
@@ -27,7 +27,7 @@ final class BitmapFilter extends ShardedFilter implements BitmapBloomFilter {
               return new, new == 1 and char(unpack(block))
             end""");
 
-    private static final ShardScript MERGE = Shards.CHECKED.then("""
+    private static final ShardScript MERGE = CHECKED.then("""
             local ttl = redis.call('PTTL', KEYS[1])
             if length < size then
               redis.call('SET', KEYS[1], ARGV[4])
@@ -39,23 +39,23 @@ final class BitmapFilter extends ShardedFilter implements BitmapBloomFilter {
             if ttl >= 0 then redis.call('PEXPIRE', KEYS[1], string.format('%d', ttl + 1)) end
             return {0, 1}""");
 
-    private static final ShardScript COUNT = Shards.CHECKED.then("""
+    private static final ShardScript COUNT = CHECKED.then("""
             local all = redis.call('BITCOUNT', KEYS[1])
             local inHeader = redis.call('BITCOUNT', KEYS[1], 0, 127)
             return {0, reply[2], length, all - inHeader}""");
 
-    BitmapFilter(Shards shards) {
-        super(shards);
+    BitmapFilter(BitmapStore.Found found) {
+        super(found);
     }
 
     @Override
-    CompletableFuture<List<Object>> startAdding(long[] hashes) {
-        return shards.startOnCells(ADD, hashes, layout.sectors(), layout.describeBits(hashes));
+    CompletableFuture<List<Object>> addToGroup(long[] hashes, boolean mayBlock) {
+        return startOnCells(ADD, hashes, mayBlock, layout.sectors(), layout.describeBits(hashes));
     }
 
     @Override
-    CompletableFuture<boolean[]> startChecking(long[] hashes) {
-        return shards.startOnCells(READ, hashes).thenApply(cells -> {
+    CompletableFuture<boolean[]> checkInGroup(long[] hashes, boolean mayBlock) {
+        return startOnCells(READ, hashes, mayBlock).thenApply(cells -> {
             boolean[] found = new boolean[hashes.length];
             for (int i = 0; i < found.length; i++) {
                 // A shard that has no keys yet has no cells either.
@@ -80,7 +80,7 @@ final class BitmapFilter extends ShardedFilter implements BitmapBloomFilter {
         long bytes = 0;
         long bitsSet = 0;
         for (int shard = 0; shard < layout.shards(); shard++) {
-            List<Object> counts = shards.run(COUNT, List.of(shard));
+            List<Object> counts = run(COUNT, List.of(shard));
             bytes += (Long) counts.get(0);
             bitsSet += (Long) counts.get(1);
         }
@@ -90,12 +90,12 @@ final class BitmapFilter extends ShardedFilter implements BitmapBloomFilter {
 
     /** Adds the bits of a local copy to a shard. It writes the header into the copy. */
     void merge(int shard, byte[] copy) {
-        System.arraycopy(shards.header(), 0, copy, 0, BitmapLayout.HEADER_BYTES);
-        shards.runWithScratchKey(MERGE, shard, copy);
+        System.arraycopy(header, 0, copy, 0, BitmapLayout.HEADER_BYTES);
+        runWithScratchKey(MERGE, shard, copy);
     }
 
     private void loadFrom(Consumer<Consumer<Object>> source) {
-        shards.verify();
+        verify();
         Runtime heap = Runtime.getRuntime();
         BitmapLoad load = new BitmapLoad(this, (heap.maxMemory() - heap.totalMemory() + heap.freeMemory()) / 2);
         source.accept(key -> load.add(KeyHashes.of(key)));

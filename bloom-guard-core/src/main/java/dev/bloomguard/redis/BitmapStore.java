@@ -2,7 +2,7 @@ package dev.bloomguard.redis;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.bloomguard.redis.internal.Script;
+import dev.bloomguard.redis.internal.ScriptClient;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 final class BitmapStore {
 
     /** Returns the start of the first shard, if it exists. With an argument, it first claims a free name. */
-    private static final Script FIRST = new Script("""
+    private static final ShardScript FIRST = new ShardScript("""
             if ARGV[1] then redis.call('SET', KEYS[1], ARGV[1] .. '!', 'NX') end
             if redis.call('EXISTS', KEYS[1]) == 0 then return {} end
             local start = redis.pcall('GETRANGE', KEYS[1], 0, 129)
@@ -28,7 +28,7 @@ final class BitmapStore {
     private static final ShardScript CREATE =
             new ShardScript("redis.call('SET', KEYS[$n], ARGV[1], 'NX')", "return {}");
 
-    private static final Script UNMARK = new Script("""
+    private static final ShardScript UNMARK = new ShardScript("""
             if redis.call('GETRANGE', KEYS[1], 0, 129) == ARGV[1] .. '!' then
               redis.call('SET', KEYS[1], ARGV[1])
             end
@@ -49,50 +49,53 @@ final class BitmapStore {
     private static final ShardScript FIND_FOREIGN = UNLESS_FOREIGN.then("return {0}");
     private static final ShardScript DELETE_OWN = UNLESS_FOREIGN.then("redis.call('UNLINK', KEYS[$n])", "return {0}");
 
-    private final FilterScripts scripts;
-    private final ShardKeys keys;
+    /** A filter that exists, with its header as Redis has it. */
+    record Found(BitmapStore store, BitmapLayout layout, String header) {}
+
+    final ScriptClient client;
+    final ShardKeys keys;
     private final List<String> firstKey;
 
-    BitmapStore(FilterScripts scripts, ShardKeys keys) {
-        this.scripts = scripts;
-        this.keys = keys;
+    BitmapStore(ScriptClient client, String name) {
+        this.client = client;
+        this.keys = new ShardKeys(name);
         this.firstKey = List.of(keys.of(0));
     }
 
     /** Opens a filter that does not expire, whatever its size. */
-    Shards open() {
-        Shards shards = find(scripts.run(FIRST, firstKey));
-        if (shards == null) {
+    Found open() {
+        Found found = find(run(FIRST, firstKey));
+        if (found == null) {
             throw new FilterLostException("Redis has no bitmap filter '" + keys.name()
                     + "'. To create it, open it with a capacity and an error rate.");
         }
-        if (shards.layout().expires()) {
-            throw new IllegalArgumentException("The filter '" + keys.name() + "' exists for "
-                    + describe(shards.layout()) + ". Open it with expiring(...) and these numbers.");
+        if (found.layout().expires()) {
+            throw new IllegalArgumentException("The filter '" + keys.name() + "' exists for " + describe(found.layout())
+                    + ". Open it with expiring(...) and these numbers.");
         }
-        return shards;
+        return found;
     }
 
-    Shards openOrCreate(BitmapLayout wanted) {
-        Shards shards = find(scripts.run(FIRST, firstKey));
-        if (shards == null) {
+    Found openOrCreate(BitmapLayout wanted) {
+        Found found = find(run(FIRST, firstKey));
+        if (found == null) {
             // Other shards are the remains of a filter, unless a rival has begun to create one since the look above.
             boolean others = inRun(COUNT, 0) > 0;
-            shards = find(others ? scripts.run(FIRST, firstKey) : scripts.run(FIRST, firstKey, wanted.header()));
+            found = find(others ? run(FIRST, firstKey) : run(FIRST, firstKey, wanted.header()));
         }
-        if (shards == null) {
-            throw Shards.lost(keys.name(), keys.of(0));
+        if (found == null) {
+            throw lost(0);
         }
-        BitmapLayout found = shards.layout();
-        if (found.capacity() != wanted.capacity()
-                || found.errorRate() != wanted.errorRate()
-                || found.windowMicros() != wanted.windowMicros()) {
-            throw new IllegalArgumentException("The bitmap filter '" + keys.name() + "' exists for " + describe(found)
+        BitmapLayout stored = found.layout();
+        if (stored.capacity() != wanted.capacity()
+                || stored.errorRate() != wanted.errorRate()
+                || stored.windowMicros() != wanted.windowMicros()) {
+            throw new IllegalArgumentException("The bitmap filter '" + keys.name() + "' exists for " + describe(stored)
                     + ", and was opened for " + describe(wanted) + ". Open it "
-                    + (found.expires() ? "with its own numbers" : "by its name alone")
+                    + (stored.expires() ? "with its own numbers" : "by its name alone")
                     + ", choose another name, or delete it.");
         }
-        return shards;
+        return found;
     }
 
     /**
@@ -115,7 +118,7 @@ final class BitmapStore {
         for (ShardScript script : List.of(FIND_FOREIGN, DELETE_OWN)) {
             for (int i = groups.size() - 1; i >= 0; i--) {
                 List<String> group = keys.of(groups.get(i));
-                int foreign = ((Long) scripts.run(script, group, header).get(0)).intValue();
+                int foreign = ((Long) run(script, group, header).get(0)).intValue();
                 if (foreign > 0) {
                     throw new FilterLostException("The bitmap filter '" + keys.name() + "' was replaced, and what now"
                             + " holds " + group.get(foreign - 1) + " was not deleted. To delete whatever has this"
@@ -125,14 +128,14 @@ final class BitmapStore {
         }
     }
 
-    private @Nullable Shards find(List<Object> first) {
+    private @Nullable Found find(List<Object> first) {
         if (first.isEmpty()) {
             return null;
         }
         String start = new String((byte[]) first.get(0), ISO_8859_1);
         String text = start.substring(0, Math.min(start.length(), BitmapLayout.HEADER_BYTES));
         if (BitmapLayout.isCutShort(text)) {
-            throw Shards.lost(keys.name(), keys.of(0));
+            throw lost(0);
         }
         BitmapLayout layout = BitmapLayout.parse(text);
         if (layout == null) {
@@ -141,12 +144,21 @@ final class BitmapStore {
         }
         byte[] header = text.getBytes(ISO_8859_1);
         if (start.equals(text + "!")) {
-            ShardKeys.inGroups(layout.shards()).forEach(group -> scripts.run(CREATE, keys.of(group), header));
-            scripts.run(UNMARK, firstKey, header);
+            ShardKeys.inGroups(layout.shards()).forEach(group -> run(CREATE, keys.of(group), header));
+            run(UNMARK, firstKey, header);
         }
-        Shards shards = new Shards(scripts, keys, layout, header);
-        shards.verify();
-        return shards;
+        return new Found(this, layout, text);
+    }
+
+    FilterLostException lost(int shard) {
+        return new FilterLostException("The bitmap filter '" + keys.name() + "' has lost its shard " + keys.of(shard)
+                + ": it expired, or was evicted, deleted, cut short or replaced. Open the filter again if it was"
+                + " replaced; otherwise call deleteBitmap, create it again and add its keys.");
+    }
+
+    private List<Object> run(ShardScript script, List<String> redisKeys, Object... arguments) {
+        return RedisFilter.await(
+                client.startForFilter(script.over(redisKeys.size()).call(redisKeys, arguments), true));
     }
 
     /** Sums a script's counts over every key that a run of shards can have. */
@@ -154,7 +166,7 @@ final class BitmapStore {
         long sum = 0;
         for (int i = 0; i < ShardKeys.GROUPS_PER_RUN; i++) {
             List<Integer> group = ShardKeys.ofGroup(run * ShardKeys.GROUPS_PER_RUN + i, Integer.MAX_VALUE);
-            sum += (Long) scripts.run(script, keys.of(group)).get(0);
+            sum += (Long) run(script, keys.of(group)).get(0);
         }
         return sum;
     }

@@ -28,9 +28,9 @@ final class ExpiringBitmapFilter extends ShardedFilter {
             local now = math.floor((time.err and ARGV[5] or time[1] * 1000000 + time[2]) / ARGV[4])
             """;
 
-    private static final ShardScript READ = Shards.reading(NOW + "reply[#reply + 1] = now");
+    private static final ShardScript READ = reading(NOW + "reply[#reply + 1] = now");
 
-    private static final ShardScript ADD = Shards.adding(NOW + """
+    private static final ShardScript ADD = adding(NOW + """
             local step, bits, width, at = 2 * ARGV[6], ARGV[7], tonumber(ARGV[8]), 1
             local byte, band, bor = string.byte, bit.band, bit.bor
             local function has(blocks, from)
@@ -58,27 +58,34 @@ final class ExpiringBitmapFilter extends ShardedFilter {
               return new, changed
             end""");
 
-    private static final ShardScript SAMPLE = Shards.CHECKED.then(
-            NOW + "return {0, reply[2], now, length, redis.call('GETRANGE', KEYS[1], ARGV[6], ARGV[7])}");
+    private static final ShardScript SAMPLE =
+            CHECKED.then(NOW + "return {0, reply[2], now, length, redis.call('GETRANGE', KEYS[1], ARGV[6], ARGV[7])}");
 
     private final LongSupplier epochMillis;
     private final long sliceMicros;
 
-    ExpiringBitmapFilter(Shards shards, LongSupplier epochMillis) {
-        super(shards);
+    ExpiringBitmapFilter(BitmapStore.Found found, LongSupplier epochMillis) {
+        super(found);
         this.epochMillis = epochMillis;
         this.sliceMicros = Slices.length(layout.windowMicros());
     }
 
     @Override
-    CompletableFuture<List<Object>> startAdding(long[] hashes) {
-        return shards.startOnCells(
-                ADD, hashes, sliceMicros, micros(), layout.sectors(), layout.describeBits(hashes), layout.blockBytes());
+    CompletableFuture<List<Object>> addToGroup(long[] hashes, boolean mayBlock) {
+        return startOnCells(
+                ADD,
+                hashes,
+                mayBlock,
+                sliceMicros,
+                micros(),
+                layout.sectors(),
+                layout.describeBits(hashes),
+                layout.blockBytes());
     }
 
     @Override
-    CompletableFuture<boolean[]> startChecking(long[] hashes) {
-        return shards.startOnCells(READ, hashes, sliceMicros, micros()).thenApply(reply -> {
+    CompletableFuture<boolean[]> checkInGroup(long[] hashes, boolean mayBlock) {
+        return startOnCells(READ, hashes, mayBlock, sliceMicros, micros()).thenApply(reply -> {
             long now = (Long) reply.get(0);
             boolean[] found = new boolean[hashes.length];
             for (int i = 0; i < found.length; i++) {
@@ -101,7 +108,7 @@ final class ExpiringBitmapFilter extends ShardedFilter {
         long[] bitsByAge = new long[Slices.LIVE];
         long bitsInAny = 0;
         for (int shard = 0; shard < layout.shards(); shard++) {
-            List<Object> reply = shards.run(SAMPLE, List.of(shard), sliceMicros, micros(), HEADER_BYTES, lastByte);
+            List<Object> reply = run(SAMPLE, List.of(shard), sliceMicros, micros(), HEADER_BYTES, lastByte);
             bytes += (Long) reply.get(1);
             if (reply.get(2) instanceof byte[] sample) {
                 for (int cell = 0; cell < sample.length; cell += layout.cellBytes()) {

@@ -6,15 +6,17 @@ import static java.util.Objects.requireNonNull;
 import dev.bloomguard.filter.FilterInfo;
 import dev.bloomguard.filter.internal.KeyHashes;
 import dev.bloomguard.redis.internal.Script;
+import dev.bloomguard.redis.internal.ScriptClient;
 import dev.bloomguard.redis.internal.ScriptFailure;
 import java.math.BigDecimal;
-import java.time.Duration;
+import java.nio.IntBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /*
  * On their own the commands hide a loss: BF.EXISTS answers 0 for a missing filter, and any client's BF.ADD makes a new
@@ -23,7 +25,7 @@ import java.util.regex.Pattern;
  * gains a layer, and a key that it once had stays. One that breaks any of these rules is not the same filter.
  */
 /** See {@link SharedBloomFilters#redisBloom(String, long, double)}. */
-final class ModuleFilter implements SharedBloomFilter {
+final class ModuleFilter extends RedisFilter {
 
     private static final int KEYS_PER_CALL = 1_000;
 
@@ -82,7 +84,7 @@ final class ModuleFilter implements SharedBloomFilter {
     private static final Script DELETE = new Script("if redis.call('EXISTS', KEYS[1]) == 0 then return {0, 0, 0} end\n"
             + CHECKED + "return {keys, layers, capacity, redis.call('DEL', KEYS[1])}");
 
-    private final FilterScripts scripts;
+    private final ScriptClient client;
     private final String name;
     private final double errorRate;
     private final AtomicReference<Seen> seen = new AtomicReference<>(new Seen(0, 0, 0));
@@ -90,8 +92,8 @@ final class ModuleFilter implements SharedBloomFilter {
     /** A key that the filter has had, or no bytes if none is known yet. */
     private volatile byte[] witness = {};
 
-    ModuleFilter(FilterScripts scripts, String name, long capacity, double errorRate) {
-        this.scripts = scripts;
+    ModuleFilter(ScriptClient client, String name, long capacity, double errorRate) {
+        this.client = client;
         this.name = name;
         this.errorRate = errorRate;
         try {
@@ -120,23 +122,13 @@ final class ModuleFilter implements SharedBloomFilter {
     }
 
     @Override
-    public boolean add(Object key) {
-        return addAll(Collections.singletonList(key))[0];
+    CompletableFuture<boolean[]> startAdding(Collection<?> keys, boolean mayBlock) {
+        return ask(ADD, keys, mayBlock);
     }
 
     @Override
-    public boolean mightContain(Object key) {
-        return mightContainAll(Collections.singletonList(key))[0];
-    }
-
-    @Override
-    public boolean[] addAll(Collection<?> keys) {
-        return ask(ADD, keys);
-    }
-
-    @Override
-    public boolean[] mightContainAll(Collection<?> keys) {
-        return ask(CHECK, keys);
+    CompletableFuture<boolean[]> startChecking(Collection<?> keys, boolean mayBlock) {
+        return ask(CHECK, keys, mayBlock);
     }
 
     @Override
@@ -146,8 +138,8 @@ final class ModuleFilter implements SharedBloomFilter {
     }
 
     @Override
-    public void expire(Duration timeToLive) {
-        run(EXPIRE, List.of(FilterScripts.millis(timeToLive)));
+    void expireAfter(long millis) {
+        run(EXPIRE, List.of(millis));
     }
 
     @Override
@@ -156,53 +148,48 @@ final class ModuleFilter implements SharedBloomFilter {
         seen.set(Seen.LOST);
     }
 
-    private boolean[] ask(Script script, Collection<?> keys) {
-        List<Object> texts = texts(new ArrayList<>(keys));
-        boolean[] answers = new boolean[texts.size()];
-        for (int from = 0; from < answers.length; from += KEYS_PER_CALL) {
-            int count = Math.min(KEYS_PER_CALL, answers.length - from);
-            List<Object> reply = run(script, texts.subList(from, from + count));
-            for (int i = 0; i < count; i++) {
-                answers[from + i] = (Long) reply.get(CHECKED_FIELDS + i) == 1;
-            }
-            for (int i = from; i < from + count; i++) {
-                if (answers[i] && takeAsWitness(texts.get(i))) {
-                    break;
-                }
-            }
-        }
+    private CompletableFuture<boolean[]> ask(Script script, Collection<?> keys, boolean mayBlock) {
+        List<?> snapshot = new ArrayList<>(keys);
+        // Refuses what the other filters refuse.
+        KeyHashes.ofAll(snapshot);
+        List<byte[]> texts = IntStream.range(0, snapshot.size())
+                .mapToObj(i -> text(snapshot.get(i), i))
+                .toList();
+        IntBuffer all = IntBuffer.wrap(IntStream.range(0, texts.size()).toArray());
+        Batch batch = new Batch(List.of(all), KEYS_PER_CALL, indexes -> {
+            List<byte[]> some = texts.subList(indexes[0], indexes[0] + indexes.length);
+            return start(script, some, mayBlock).thenApply(reply -> read(reply, some));
+        });
+        return batch.start();
+    }
+
+    /** Reads the answers for these keys, and takes one that the filter has as the witness. */
+    private boolean[] read(List<Object> reply, List<byte[]> keys) {
+        boolean[] answers = Batch.answersIn(reply.subList(CHECKED_FIELDS, reply.size()));
+        IntStream.range(0, answers.length)
+                .filter(i -> answers[i] && keys.get(i).length > 0 && keys.get(i).length <= MAX_WITNESS_BYTES)
+                .findFirst()
+                .ifPresent(i -> witness = keys.get(i));
         return answers;
     }
 
-    private boolean takeAsWitness(Object key) {
-        byte[] bytes = key instanceof byte[] raw ? raw.clone() : key.toString().getBytes(UTF_8);
-        boolean suitable = bytes.length > 0 && bytes.length <= MAX_WITNESS_BYTES;
-        if (suitable) {
-            witness = bytes;
+    /** The bytes of a key, or of the text which the other filters take it for. */
+    private static byte[] text(Object key, int index) {
+        if (key instanceof byte[] bytes) {
+            return bytes.clone();
         }
-        return suitable;
-    }
-
-    /** Turns each key into bytes, or an object that prints as the text which the other filters take it for. */
-    private static List<Object> texts(List<Object> keys) {
-        // Refuses what the other filters refuse.
-        KeyHashes.ofAll(keys);
-        for (int i = 0; i < keys.size(); i++) {
-            Object key = keys.get(i);
-            if (key instanceof BigDecimal || key instanceof Double || key instanceof Float) {
-                keys.set(
-                        i,
-                        key instanceof BigDecimal decimal
-                                ? decimal.stripTrailingZeros().toPlainString()
-                                : (Object) ((Number) key).longValue());
-            } else if (key instanceof Enum<?> constant) {
-                keys.set(i, constant.name());
-            } else if (key instanceof Record || key instanceof List || key instanceof Object[]) {
-                throw new IllegalArgumentException("The key at index " + i + " is composite, and so has no plain text"
-                        + " for BF.* commands. Join its parts into a String, or use RedisBloomFilters.bitmap.");
-            }
+        String text = key.toString();
+        if (key instanceof BigDecimal decimal) {
+            text = decimal.stripTrailingZeros().toPlainString();
+        } else if (key instanceof Double || key instanceof Float) {
+            text = Long.toString(((Number) key).longValue());
+        } else if (key instanceof Enum<?> constant) {
+            text = constant.name();
+        } else if (key instanceof Record || key instanceof List || key instanceof Object[]) {
+            throw new IllegalArgumentException("The key at index " + index + " is composite, and so has no plain text"
+                    + " for BF.* commands. Join its parts into a String, or use RedisBloomFilters.bitmap.");
         }
-        return keys;
+        return text.getBytes(UTF_8);
     }
 
     private ModuleInfo moduleInfo() {
@@ -217,10 +204,18 @@ final class ModuleFilter implements SharedBloomFilter {
     }
 
     private List<Object> run(Script script, List<?> arguments) {
+        return await(start(script, arguments, true));
+    }
+
+    private CompletableFuture<List<Object>> start(Script script, List<?> arguments, boolean mayBlock) {
         Seen before = requireNonNull(seen.get());
         List<Object> all = new ArrayList<>(List.of(before.keys(), before.layers(), before.capacity(), witness));
         all.addAll(arguments);
-        List<Object> reply = scripts.run(script, List.of(name), all.toArray());
+        return client.startForFilter(script.call(List.of(name), all.toArray()), mayBlock)
+                .thenApply(this::afterTheCheck);
+    }
+
+    private List<Object> afterTheCheck(List<Object> reply) {
         if (reply.isEmpty()) {
             seen.set(Seen.LOST);
             throw new FilterLostException("The filter '" + name + "' is gone from Redis, or has lost keys: it expired,"

@@ -12,10 +12,10 @@ import java.time.Duration;
  */
 public final class SharedBloomFilters {
 
-    private final FilterScripts scripts;
+    private final ScriptClient client;
 
     private SharedBloomFilters(ScriptClient client) {
-        this.scripts = new FilterScripts(client);
+        this.client = client;
     }
 
     /** Called by the adapters for Redis clients; not for users. */
@@ -80,7 +80,7 @@ public final class SharedBloomFilters {
      */
     public SharedBloomFilter redisBloom(String name, long capacity, double errorRate) {
         Layout.check(capacity, errorRate);
-        ModuleFilter filter = new ModuleFilter(scripts, checked(name), capacity, errorRate);
+        ModuleFilter filter = new ModuleFilter(client, checked(name), capacity, errorRate);
         filter.requireReservedFor(capacity);
         return filter;
     }
@@ -92,11 +92,11 @@ public final class SharedBloomFilters {
      * @throws IllegalStateException if the server has no {@code BF.*} commands, or the key holds something else
      */
     public SharedBloomFilter redisBloom(String name) {
-        return new ModuleFilter(scripts, checked(name), 100, 0.01);
+        return new ModuleFilter(client, checked(name), 100, 0.01);
     }
 
     private BitmapStore store(String name) {
-        return new BitmapStore(scripts, new ShardKeys(checked(name)));
+        return new BitmapStore(client, checked(name));
     }
 
     private static String checked(String name) {

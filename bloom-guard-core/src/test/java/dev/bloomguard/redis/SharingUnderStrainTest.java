@@ -41,7 +41,7 @@ class SharingUnderStrainTest extends FleetOnOneServer {
     }
 
     @Test
-    void twoHundredGuardsTakeThreeThreadsAndAFewPipelinesASecond() {
+    void twoHundredGuardsTakeThreeThreadsAndGoOnRejecting() {
         Set<Thread> before = sharingThreads();
         WatchedClient client = client();
         GuardRuntime runtime = new GuardRuntime();
@@ -57,10 +57,9 @@ class SharingUnderStrainTest extends FleetOnOneServer {
                 .until(() ->
                         fleet.guards.stream().allMatch(guard -> guard.status().rejecting()));
 
-        long pipelines = client.pipelines.get();
         long calls = client.calls.get();
         eventually().until(() -> client.calls.get() >= calls + 4 * 200);
-        assertThat(client.pipelines.get() - pipelines).isLessThan(40);
+        fleet.awaitProtection();
 
         redis.freeze();
         try {

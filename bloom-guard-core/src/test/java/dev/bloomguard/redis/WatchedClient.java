@@ -10,10 +10,9 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
 
-/** A real client whose pipelines are counted, and whose calls can be changed and delayed. */
+/** A real client whose calls for guards are counted, and can be changed and delayed. */
 final class WatchedClient implements ScriptClient {
 
-    final AtomicLong pipelines = new AtomicLong();
     final AtomicLong calls = new AtomicLong();
     volatile long delayMillis;
     volatile UnaryOperator<ScriptCall> change = call -> call;
@@ -25,21 +24,18 @@ final class WatchedClient implements ScriptClient {
     }
 
     @Override
-    public CompletableFuture<List<Object>> start(ScriptCall call) {
-        return real.start(call);
+    public CompletableFuture<List<Object>> startForFilter(ScriptCall call, boolean mayBlock) {
+        return real.startForFilter(call, mayBlock);
     }
 
     @Override
-    public List<CompletableFuture<List<Object>>> startAll(List<ScriptCall> pipeline, Duration timeOut) {
-        pipelines.incrementAndGet();
-        calls.addAndGet(pipeline.size());
+    public CompletableFuture<List<Object>> startForGuard(ScriptCall call, Duration timeOut) {
+        calls.incrementAndGet();
         long delay = delayMillis;
-        return real.startAll(pipeline.stream().map(change).toList(), timeOut).stream()
-                .map(reply -> delay == 0
-                        ? reply
-                        : reply.thenApplyAsync(
-                                fields -> fields,
-                                CompletableFuture.delayedExecutor(delay, MILLISECONDS, Runnable::run)))
-                .toList();
+        CompletableFuture<List<Object>> reply = real.startForGuard(change.apply(call), timeOut);
+        return delay == 0
+                ? reply
+                : reply.thenApplyAsync(
+                        fields -> fields, CompletableFuture.delayedExecutor(delay, MILLISECONDS, Runnable::run));
     }
 }

@@ -199,7 +199,7 @@ class RedisSharingTest {
                 await().until(() -> !TestApp.guard(app, "users").mightExist(99));
                 await().until(() -> Thread.getAllStackTraces().keySet().stream()
                         .noneMatch(thread ->
-                                !earlier.contains(thread) && thread.getName().startsWith("bloom-guard-sharing")));
+                                !earlier.contains(thread) && thread.getName().startsWith("bloom-guard-roster")));
                 assertThat(redis.cli("info", "errorstats")).contains("errorstat_NOPERM");
             }
         }

@@ -186,9 +186,9 @@ class BitmapFilterTest extends SharedFilterContract {
     @Test
     void aLoadWithRoomForOneShardLosesNoKey() {
         BitmapBloomFilter filter = create(30_000, 0.001);
-        Shards shards = store().open();
+        BitmapStore.Found found = store().open();
         BitmapLoad load =
-                new BitmapLoad(new BitmapFilter(shards), (shards.layout().shards() + 1) * 16_384L);
+                new BitmapLoad(new BitmapFilter(found), (found.layout().shards() + 1) * 16_384L);
 
         LongStream.range(0, 30_000).map(KeyHashes::ofLong).forEach(load::add);
         load.finish();

@@ -15,12 +15,12 @@ record EditedCalls(ScriptClient client, UnaryOperator<ScriptCall> edit) implemen
     }
 
     @Override
-    public CompletableFuture<List<Object>> start(ScriptCall call) {
-        return client.start(edit.apply(call));
+    public CompletableFuture<List<Object>> startForFilter(ScriptCall call, boolean mayBlock) {
+        return client.startForFilter(edit.apply(call), mayBlock);
     }
 
     @Override
-    public List<CompletableFuture<List<Object>>> startAll(List<ScriptCall> calls, Duration timeOut) {
-        return client.startAll(calls.stream().map(edit).toList(), timeOut);
+    public CompletableFuture<List<Object>> startForGuard(ScriptCall call, Duration timeOut) {
+        return client.startForGuard(edit.apply(call), timeOut);
     }
 }

@@ -133,6 +133,10 @@ class ModuleFilterTest extends SharedFilterContract {
                 .isInstanceOf(client() == Client.REDISSON ? RedisException.class : DataAccessException.class)
                 .hasStackTraceContaining("full")
                 .hasMessageNotContaining("secret");
+        assertThatThrownBy(() -> join(filter.addAllAsync(texts("secret", 50))))
+                .cause()
+                .isInstanceOf(client() == Client.REDISSON ? RedisException.class : DataAccessException.class)
+                .hasMessageNotContaining("secret");
         assertThat(filter.info().estimatedKeys()).isEqualTo(10);
     }
 

@@ -15,7 +15,6 @@ import dev.bloomguard.testservers.RedisCluster;
 import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -23,8 +22,6 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -75,26 +72,27 @@ class ScriptClientTest {
         ScriptCall empty = new Script("return {}").call(List.of("k"));
 
         List<CompletableFuture<List<Object>>> replies = new ArrayList<>();
-        replies.addAll(scripts(client).startAll(List.of(call, call), AMPLE));
-        replies.addAll(scripts(client).startAll(List.of(call), AMPLE));
-        replies.add(scripts(client).start(call));
+        replies.addAll(startAll(scripts(client), List.of(call, call), AMPLE));
+        replies.addAll(startAll(scripts(client), List.of(call), AMPLE));
+        replies.add(scripts(client).startForFilter(call, true));
+        replies.add(scripts(client).startForFilter(call, false));
 
         assertThat(replies)
                 .allSatisfy(reply ->
                         assertThat(reply.join()).containsExactly(7L, "名前".getBytes(UTF_8), value, new byte[0]));
-        assertThat(scripts(client).start(empty).join()).isEmpty();
-        assertThat(scripts(client).startAll(List.of(empty, empty), AMPLE))
+        assertThat(scripts(client).startForFilter(empty, true).join()).isEmpty();
+        assertThat(startAll(scripts(client), List.of(empty, empty), AMPLE))
                 .allSatisfy(reply -> assertThat(reply.join()).isEmpty());
     }
 
     @ParameterizedTest
     @MethodSource(CLIENTS)
-    void eachCallOfABatchRunsOnceAndHasItsOwnOutcome(Client client) {
+    void eachCallRunsOnceAndHasItsOwnOutcome(Client client) {
         server.cli("SET", "k3", "not a number");
 
         // In the first round Redis does not know the script.
         for (long round = 1; round <= 2; round++) {
-            var replies = scripts(client).startAll(counts(20), AMPLE);
+            var replies = startAll(scripts(client), counts(20), AMPLE);
 
             for (int i = 0; i < replies.size(); i++) {
                 if (i == 3) {
@@ -104,23 +102,6 @@ class ScriptClientTest {
                 }
             }
         }
-    }
-
-    @ParameterizedTest
-    @MethodSource(CLIENTS)
-    void aBatchIsSentWithoutWaitingForReplies(Client client) {
-        scripts(client).startAll(counts(2), AMPLE).forEach(CompletableFuture::join);
-        List<CompletableFuture<List<Object>>> replies;
-        server.cli("CLIENT", "PAUSE", "40000", "WRITE");
-        try {
-            replies = scripts(client).startAll(counts(50), AMPLE);
-
-            // The first call is paused, and the others lie behind it in the same connection's input.
-            await().atMost(AMPLE).until(() -> server.cli("CLIENT", "LIST").matches("(?s).* qbuf=[3-9]\\d{3} .*"));
-        } finally {
-            server.cli("CLIENT", "UNPAUSE");
-        }
-        assertThat(replies.get(49).join()).containsExactly(1L);
     }
 
     @ParameterizedTest
@@ -147,26 +128,26 @@ class ScriptClientTest {
     @ParameterizedTest
     @MethodSource(CLIENTS)
     void aFrozenServerHoldsNoCallerAndFewThreadsAndGathersNoBacklog(Client client) {
-        scripts(client).startAll(counts(200), AMPLE).forEach(CompletableFuture::join);
+        startAll(scripts(client), counts(200), AMPLE).forEach(CompletableFuture::join);
         Set<Thread> before = Thread.getAllStackTraces().keySet();
         server.freeze();
         try {
             for (int round = 0; round < 6; round++) {
-                for (var reply : scripts(client).startAll(counts(200), SHORT)) {
+                for (var reply : startAll(scripts(client), counts(200), SHORT)) {
                     assertThat(failureOf(reply).kind()).isEqualTo(Kind.TIMED_OUT);
                 }
             }
             assertThat(Thread.getAllStackTraces().keySet())
                     .filteredOn(thread ->
                             !before.contains(thread) && thread.getName().startsWith("bloom-guard"))
-                    .hasSizeLessThanOrEqualTo(3);
+                    .hasSizeLessThanOrEqualTo(5);
         } finally {
             server.thaw();
         }
 
         // Redisson closes a connection after a time-out, so its backlog is with the server and not in the heap.
         long most = client == Client.REDISSON ? 8 : 4;
-        assertThat(scripts(client).startAll(counts(200), AMPLE))
+        assertThat(startAll(scripts(client), counts(200), AMPLE))
                 .allSatisfy(reply -> assertThat((Long) reply.join().get(0)).isBetween(2L, most));
     }
 
@@ -178,12 +159,13 @@ class ScriptClientTest {
                 ? RedissonClients.connectLazily(server)
                 : SpringDataClients.connect(client, Deployment.of(server))) {
             try {
-                var reply = fresh.scripts().startAll(counts(1), SHORT).get(0);
+                var reply = startAll(fresh.scripts(), counts(1), SHORT).get(0);
                 assertThat(failureOf(reply).kind()).isEqualTo(Kind.TIMED_OUT);
             } finally {
                 server.thaw();
             }
-            assertThat(fresh.scripts().startAll(counts(2), AMPLE).get(1).join()).containsExactly(1L);
+            assertThat(startAll(fresh.scripts(), counts(2), AMPLE).get(1).join())
+                    .containsExactly(1L);
         }
     }
 
@@ -191,7 +173,7 @@ class ScriptClientTest {
     void callsFailWhileTheServerIsDownAndWorkAfterItsRestart() {
         server.kill();
         for (Client client : Client.underTest()) {
-            scripts(client).startAll(counts(3), SHORT).forEach(ScriptClientTest::failureOf);
+            startAll(scripts(client), counts(3), SHORT).forEach(ScriptClientTest::failureOf);
         }
 
         server.restart();
@@ -199,9 +181,28 @@ class ScriptClientTest {
         for (Client client : Client.underTest()) {
             await().atMost(AMPLE)
                     .ignoreExceptions()
-                    .untilAsserted(() -> assertThat(scripts(client).startAll(counts(3), Duration.ofSeconds(1)))
+                    .untilAsserted(() -> assertThat(startAll(scripts(client), counts(3), Duration.ofSeconds(1)))
                             .allSatisfy(reply -> assertThat(reply.join()).hasSize(1)));
         }
+    }
+
+    @Test
+    void callsThatWaitForAFrozenServerBehindJedisAreBounded() {
+        assumeTrue(Client.underTest().contains(Client.JEDIS));
+        ScriptCall call = COUNT.call(List.of("k"));
+        List<CompletableFuture<List<Object>>> replies;
+        server.freeze();
+        try {
+            replies = IntStream.range(0, 10_010)
+                    .mapToObj(i -> scripts(Client.JEDIS).startForFilter(call, false))
+                    .toList();
+
+            assertThat(replies.subList(0, 10_000)).noneMatch(CompletableFuture::isDone);
+            assertThatThrownBy(replies.get(10_009)::join).hasMessageContaining("10000 calls are waiting for Redis");
+        } finally {
+            server.thaw();
+        }
+        replies.subList(0, 10_000).forEach(CompletableFuture::join);
     }
 
     @Test
@@ -210,7 +211,7 @@ class ScriptClientTest {
         long before = server.cli("CLIENT", "LIST").lines().count();
         try (Connected lettuce = SpringDataClients.lettuce(Deployment.of(server), false)) {
             for (long round = 1; round <= 5; round++) {
-                assertThat(lettuce.scripts().startAll(counts(1), AMPLE).get(0).join())
+                assertThat(startAll(lettuce.scripts(), counts(1), AMPLE).get(0).join())
                         .containsExactly(round);
             }
 
@@ -219,51 +220,27 @@ class ScriptClientTest {
         }
     }
 
+    /** With Jedis it does, once it holds all the threads that wait for replies. */
     @Test
     void aFrozenNodeOfAClusterDoesNotHoldUpTheOthers() {
         try (RedisCluster cluster = RedisCluster.start(3)) {
             for (Client client : Client.underTest()) {
                 try (Connected connected = client.to(Deployment.of(cluster))) {
-                    assertOnlyItsKeysFail(cluster.nodes().get(1), connected.scripts());
+                    assertOnlyItsKeysFail(cluster.nodes().get(1), connected.scripts(), client != Client.JEDIS);
                 }
             }
         }
     }
 
-    @Test
-    void redissonSendsEachNodeOfAClusterOnePipeline() {
-        assumeTrue(Client.underTest().contains(Client.REDISSON));
-        try (RedisCluster cluster = RedisCluster.start(3);
-                Connected connected = Client.REDISSON.to(Deployment.of(cluster))) {
-            List<ScriptCall> calls = counts(300);
-            RedisServer node = cluster.nodes().get(0);
-            connected.scripts().startAll(calls, AMPLE).forEach(CompletableFuture::join);
-            node.cli("CONFIG", "RESETSTAT");
-
-            connected.scripts().startAll(calls, AMPLE).forEach(CompletableFuture::join);
-
-            Matcher reads = Pattern.compile("total_reads_processed:(\\d+)").matcher(node.cli("INFO", "stats"));
-            assertThat(reads.find()).isTrue();
-            assertThat(Integer.parseInt(reads.group(1)))
-                    .as("reads for about 100 calls")
-                    .isLessThan(40);
-        }
-    }
-
-    private static void assertOnlyItsKeysFail(RedisServer node, ScriptClient scripts) {
+    private static void assertOnlyItsKeysFail(RedisServer node, ScriptClient scripts, boolean othersGoOn) {
         List<ScriptCall> calls = counts(30);
-        scripts.startAll(calls, AMPLE).forEach(CompletableFuture::join);
+        startAll(scripts, calls, AMPLE).forEach(CompletableFuture::join);
         List<String> itsKeys = node.cli("KEYS", "*").lines().toList();
         assertThat(itsKeys).hasSizeBetween(5, 15);
-        // An adapter may learn of the nodes in the background.
-        await().atMost(AMPLE)
-                .until(() -> Thread.getAllStackTraces().values().stream()
-                        .flatMap(Arrays::stream)
-                        .noneMatch(frame -> frame.getClassName().endsWith("SlotOwners")));
         node.freeze();
         try {
-            for (int round = 0; round < 3; round++) {
-                var replies = scripts.startAll(calls, Duration.ofSeconds(40));
+            for (int round = 0; othersGoOn && round < 3; round++) {
+                var replies = startAll(scripts, calls, Duration.ofSeconds(40));
                 for (int i = 0; i < calls.size(); i++) {
                     if (itsKeys.contains("k" + i)) {
                         assertThat(replies.get(i)).isNotDone();
@@ -272,20 +249,20 @@ class ScriptClientTest {
                     }
                 }
             }
-            var reply = scripts.startAll(List.of(COUNT.call(itsKeys.subList(0, 1))), SHORT);
+            var reply = startAll(scripts, List.of(COUNT.call(itsKeys.subList(0, 1))), SHORT);
             assertThat(failureOf(reply.get(0)).kind()).isEqualTo(Kind.TIMED_OUT);
         } finally {
             node.thaw();
         }
-        scripts.startAll(calls, AMPLE).forEach(CompletableFuture::join);
+        startAll(scripts, calls, AMPLE).forEach(CompletableFuture::join);
     }
 
     private static void assertFails(Client client, Script script, Kind kind) {
         ScriptCall call = script.call(List.of("k"), "secret");
         List<CompletableFuture<List<Object>>> replies = new ArrayList<>();
-        replies.addAll(scripts(client).startAll(List.of(call), AMPLE));
+        replies.addAll(startAll(scripts(client), List.of(call), AMPLE));
         replies.forEach(ScriptClientTest::failureOf);
-        replies.addAll(scripts(client).startAll(List.of(call, call), AMPLE));
+        replies.addAll(startAll(scripts(client), List.of(call, call), AMPLE));
 
         for (var reply : replies) {
             ScriptFailure failure = failureOf(reply);
@@ -299,6 +276,11 @@ class ScriptClientTest {
     private static ScriptFailure failureOf(CompletableFuture<List<Object>> reply) {
         assertThatThrownBy(reply::join).hasCauseInstanceOf(ScriptFailure.class);
         return (ScriptFailure) reply.handle((value, failure) -> failure).join();
+    }
+
+    private static List<CompletableFuture<List<Object>>> startAll(
+            ScriptClient client, List<ScriptCall> calls, Duration timeOut) {
+        return calls.stream().map(call -> client.startForGuard(call, timeOut)).toList();
     }
 
     private static List<ScriptCall> counts(int keys) {

@@ -4,12 +4,18 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import dev.bloomguard.filter.BloomFilterContract;
 import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -60,7 +66,7 @@ abstract class SharedFilterContract extends BloomFilterContract {
     }
 
     BitmapStore store() {
-        return new BitmapStore(new FilterScripts(connected.scripts()), new ShardKeys(name));
+        return new BitmapStore(connected.scripts(), name);
     }
 
     @BeforeAll
@@ -208,7 +214,71 @@ abstract class SharedFilterContract extends BloomFilterContract {
         assertThatIllegalArgumentException().isThrownBy(() -> create(100, 0.01)).withMessageContaining("blank");
     }
 
+    @Test
+    void asynchronousCallsAnswerAsTheBlockingOnesDo() {
+        SharedBloomFilter filter = create(30_000, 1e-9);
+        filter.add("old");
+        List<Object> keys = new ArrayList<>(texts("k", 2_500));
+        keys.addAll(List.of("old", keys.get(0), 42, "42"));
+
+        boolean[] areNew = join(filter.addAllAsync(keys));
+
+        assertThat(areNew).hasSize(2_504).endsWith(false, false, true, false);
+        assertThat(IntStream.range(0, 2_500)).allMatch(i -> areNew[i]);
+        assertThat(filter.mightContainAll(keys)).containsOnly(true);
+        assertThat(join(filter.mightContainAllAsync(List.of("absent", 42L, "old", "new"))))
+                .containsExactly(false, true, true, false);
+        assertThat(join(filter.mightContainAsync("new"))).isFalse();
+        assertThat(join(filter.addAsync("new"))).isTrue();
+        assertThat(join(filter.addAsync("new"))).isFalse();
+        assertThat(join(filter.mightContainAsync("new"))).isTrue();
+        assertThat(join(filter.addAllAsync(List.of()))).isEmpty();
+        assertThatIllegalArgumentException().isThrownBy(() -> filter.addAllAsync(List.of("unsent", new Object())));
+        assertThat(filter.mightContain("unsent")).isFalse();
+    }
+
+    /** The client's own time-out is a minute, so a call that waited for the server would fail. */
+    @Test
+    void asynchronousCallsReturnWhileRedisIsFrozenAndCompleteAfterwards() {
+        assumeTrue(server != null);
+        SharedBloomFilter filter = create(30_000, 1e-9);
+        filter.add("old");
+        List<CompletableFuture<Boolean>> answers = new ArrayList<>();
+        server.freeze();
+        try {
+            // These are more calls than a Jedis pool has connections.
+            for (int i = 0; i < 10; i++) {
+                answers.add(filter.addAsync(i).toCompletableFuture());
+                answers.add(filter.mightContainAsync("old").toCompletableFuture());
+                answers.add(filter.addAllAsync(texts(i + "k", 20))
+                        .thenApply(areNew -> areNew[19])
+                        .toCompletableFuture());
+                answers.add(filter.mightContainAllAsync(List.of("absent"))
+                        .thenApply(found -> !found[0])
+                        .toCompletableFuture());
+            }
+            assertThat(answers).noneMatch(CompletableFuture::isDone);
+        } finally {
+            server.thaw();
+        }
+        assertThat(answers).allMatch(CompletableFuture::join);
+    }
+
+    static <T> T join(CompletionStage<T> stage) {
+        return stage.toCompletableFuture().join();
+    }
+
     void assertLost(SharedBloomFilter filter) {
+        for (CompletionStage<?> stage : List.of(
+                filter.addAsync("secret"),
+                filter.mightContainAsync("secret"),
+                filter.addAllAsync(texts("k", 100)),
+                filter.mightContainAllAsync(texts("k", 100)))) {
+            assertThat(stage.toCompletableFuture())
+                    .failsWithin(Duration.ofMinutes(1))
+                    .withThrowableOfType(ExecutionException.class)
+                    .withCauseInstanceOf(FilterLostException.class);
+        }
         List<Runnable> calls = List.of(
                 () -> filter.mightContain("secret"),
                 () -> filter.add("secret"),

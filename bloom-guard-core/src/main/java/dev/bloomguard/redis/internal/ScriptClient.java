@@ -14,16 +14,16 @@ import java.util.concurrent.CompletableFuture;
 public interface ScriptClient {
 
     /**
-     * Starts a call for a filter, whose caller will wait for it. The time-outs, retries and exceptions are those of the
-     * application's client. An adapter may run the whole call before it returns.
+     * Starts a call for a filter. The time-outs, retries and exceptions are those of the application's client.
+     *
+     * @param mayBlock whether the caller is going to wait anyway, so that the adapter may run the call on its thread
      */
-    CompletableFuture<List<Object>> start(ScriptCall call);
+    CompletableFuture<List<Object>> startForFilter(ScriptCall call, boolean mayBlock);
 
     /**
-     * Starts calls for guards, and returns at once with a future for each, in their order. The calls may run in any
-     * order. Each future completes within the time-out, whatever becomes of the others, and fails only with a {@link
-     * ScriptFailure}. A call is not tried again, but one that has timed out may still run, and a client that loses its
-     * connection may send a call twice.
+     * Starts a call for a guard, and returns at once. The future completes within the time-out, and fails only with a
+     * {@link ScriptFailure}. A call is not tried again, but one that has timed out may still run, and a client that loses
+     * its connection may send a call twice.
      */
-    List<CompletableFuture<List<Object>>> startAll(List<ScriptCall> calls, Duration timeOut);
+    CompletableFuture<List<Object>> startForGuard(ScriptCall call, Duration timeOut);
 }

@@ -51,7 +51,7 @@ public final class ScriptFailure extends IOException {
     }
 
     /**
-     * Gives a client's reply the form that {@link ScriptClient#startAll} promises. If the time runs out, the reply is
+     * Gives a client's reply the form that {@link ScriptClient#startForGuard} promises. If the time runs out, the reply is
      * cancelled, so that a call which has not been sent yet need never be.
      */
     public static <T> CompletableFuture<T> within(Duration timeOut, CompletableFuture<T> reply) {

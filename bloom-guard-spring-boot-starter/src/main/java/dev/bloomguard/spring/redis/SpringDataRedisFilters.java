@@ -18,7 +18,7 @@ public final class SpringDataRedisFilters {
     private SpringDataRedisFilters() {}
 
     /**
-     * Opens filters through this factory. Their calls block within its time-outs, never join a Redis transaction, and
+     * Opens filters through this factory. Their calls keep to its time-outs, never join a Redis transaction, and
      * throw Spring's {@code DataAccessException} when Redis fails.
      */
     public static SharedBloomFilters of(RedisConnectionFactory connectionFactory) {

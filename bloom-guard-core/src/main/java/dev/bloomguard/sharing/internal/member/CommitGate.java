@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import dev.bloomguard.sharing.internal.member.Exchange.Peer;
 import dev.bloomguard.sharing.internal.member.Exchange.Reply.Outcome;
 import dev.bloomguard.sharing.internal.transport.ProtocolTime;
-import dev.bloomguard.sharing.internal.transport.Round;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,7 +37,7 @@ final class CommitGate {
     }
 
     void promise(long now, long end) {
-        renewAt = ProtocolTime.nextBeat(now, ProtocolTime.HEARTBEAT);
+        renewAt = server.nextBeat(now, ProtocolTime.HEARTBEAT);
         promisedUntil = Math.max(promisedUntil, end);
     }
 
@@ -54,7 +53,7 @@ final class CommitGate {
     /** Until its keys are acknowledged, a write waits for the member's promise to run out. */
     PendingDelivery begin(long now) {
         // With no promise running, delivery is still worth a try: after a long pause the others may have given up.
-        long tryUntil = server.fault(now) != null ? now : now + Round.TIME_OUT.toNanos();
+        long tryUntil = server.fault(now) != null ? now : now + ProtocolTime.TIME_OUT.toNanos();
         return new PendingDelivery(now, Math.max(Math.max(tryUntil, promisedUntil), registration.joinedBy(now)));
     }
 

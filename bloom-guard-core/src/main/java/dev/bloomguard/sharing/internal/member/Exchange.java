@@ -7,8 +7,6 @@ import static java.util.stream.Collectors.joining;
 import dev.bloomguard.redis.internal.Script;
 import dev.bloomguard.redis.internal.ScriptCall;
 import dev.bloomguard.sharing.internal.transport.Keyspace;
-import dev.bloomguard.sharing.internal.transport.Round;
-import dev.bloomguard.sharing.internal.transport.Round.Priority;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.nio.ByteBuffer;
@@ -19,9 +17,6 @@ import java.util.concurrent.CompletableFuture;
 final class Exchange {
 
     private static final Script SCRIPT = Keyspace.script("primary.lua", "exchange.lua");
-
-    /** A request with more keys than this travels alone. */
-    private static final int MOST_PIPELINED_KEYS = 4096;
 
     /**
      * A member's half of an exchange.
@@ -153,15 +148,8 @@ final class Exchange {
 
     private Exchange() {}
 
-    /** Adds the exchange to a round, given whether a reader has asked for it. */
-    static CompletableFuture<Reply> start(
-            Round round, Keyspace keyspace, String guard, Request request, boolean wanted) {
-        int keys = request.hashes().length;
-        Priority priority = keys > MOST_PIPELINED_KEYS
-                ? Priority.BULK
-                : wanted || request.lease() || keys > 0 ? Priority.AWAITED : Priority.BACKGROUND;
-        return round.add(keyspace.client(), call(keyspace.key("sharing", guard), request), priority)
-                .thenApply(Exchange::reply);
+    static CompletableFuture<Reply> start(Keyspace keyspace, String guard, Request request) {
+        return keyspace.start(call(keyspace.key("sharing", guard), request)).thenApply(Exchange::reply);
     }
 
     private static ScriptCall call(String key, Request request) {

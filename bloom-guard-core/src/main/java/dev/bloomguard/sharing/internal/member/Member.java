@@ -50,7 +50,7 @@ final class Member {
     private final long overlap;
 
     private final Registration registration;
-    private final ServerView server = new ServerView();
+    private final ServerView server;
     private final Outbox outbox;
 
     private String format;
@@ -73,6 +73,7 @@ final class Member {
         lease = settings.lease().toNanos();
         overlap = learner.overlap().toNanos();
         format = learner.formatId();
+        server = new ServerView(clock.getAsLong());
         reader = new ReadLease(learner, settings);
         notices = new NoticeBoard(learner, server);
         registration = new Registration(ids, clock.getAsLong());
@@ -86,7 +87,7 @@ final class Member {
             return server.pausedUntil();
         }
         long period = server.last().settled() ? ProtocolTime.HEARTBEAT : ProtocolTime.UNSETTLED_HEARTBEAT;
-        long due = ProtocolTime.nextBeat(server.startedAt(), period);
+        long due = server.nextBeat(server.startedAt(), period);
         if (wanted) {
             // Asking at half the lease brings the next grant before this one ends, so a flood does not wait.
             due = Math.min(due, server.startedAt() + (lastRequestTookLease ? lease / 2 : 0));
@@ -318,10 +319,6 @@ final class Member {
 
     boolean isClosed() {
         return registration.isClosed();
-    }
-
-    boolean hasKeysToSend() {
-        return !outbox.isEmpty();
     }
 
     boolean hasJoined() {

@@ -1,6 +1,5 @@
 package dev.bloomguard.sharing.internal.member;
 
-import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import dev.bloomguard.sharing.internal.transport.ProtocolTime;
@@ -98,10 +97,10 @@ final class ReaderDemand {
     }
 
     /** Called with the member's lock. The number of keys is that of the request and the reply together. */
-    void noteAnswer(int keys, int callsInRound, long now) {
+    void noteAnswer(int keys, long now) {
         if (keys <= MOST_KEYS_OF_A_TYPICAL_EXCHANGE) {
-            forOneReader.note(inFlightSince, now, callsInRound);
-            forFlood.note(inFlightSince, now, callsInRound);
+            forOneReader.note(inFlightSince, now);
+            forFlood.note(inFlightSince, now);
         }
     }
 
@@ -130,9 +129,6 @@ final class ReaderDemand {
 
         private static final double MEMORY = 4.0 * MOST_WEIGHT;
 
-        /** What a call may add to the time of the others in its round. It says nothing of how long a reader would wait. */
-        private static final long SHARE_OF_ROUND = MICROSECONDS.toNanos(250);
-
         private final long limit;
         private double slowShare;
         private long measuredAt;
@@ -143,8 +139,8 @@ final class ReaderDemand {
         }
 
         /** Needs the member's lock. */
-        void note(long startedAt, long now, int callsInRound) {
-            boolean late = now - startedAt > limit + (callsInRound - 1) * SHARE_OF_ROUND;
+        void note(long startedAt, long now) {
+            boolean late = now - startedAt > limit;
             slowShare += ((late ? 1 : 0) - slowShare) * Math.min(now - measuredAt, MOST_WEIGHT) / MEMORY;
             measuredAt = now;
             slow = slowShare > (slow ? 0.3 : 0.5);

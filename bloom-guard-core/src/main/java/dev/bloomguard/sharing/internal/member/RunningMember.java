@@ -3,6 +3,7 @@ package dev.bloomguard.sharing.internal.member;
 import static dev.bloomguard.sharing.internal.transport.ProtocolTime.NEVER;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.redis.internal.ScriptFailure;
 import dev.bloomguard.sharing.WhenCutOff;
 import dev.bloomguard.sharing.WriteRefusedException;
@@ -14,15 +15,13 @@ import dev.bloomguard.sharing.internal.member.CommitGate.PendingDelivery;
 import dev.bloomguard.sharing.internal.member.Exchange.Reply;
 import dev.bloomguard.sharing.internal.member.Exchange.Request;
 import dev.bloomguard.sharing.internal.roster.Coverage;
-import dev.bloomguard.sharing.internal.transport.ExchangeLoop;
-import dev.bloomguard.sharing.internal.transport.ExchangeLoop.Conversation;
 import dev.bloomguard.sharing.internal.transport.Keyspace;
 import dev.bloomguard.sharing.internal.transport.Monitor;
 import dev.bloomguard.sharing.internal.transport.ProtocolTime;
-import dev.bloomguard.sharing.internal.transport.Round;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,12 +30,15 @@ import org.jspecify.annotations.Nullable;
  * learned.
  *
  * <p>A write, for example, goes into the outbox in {@link #announce}, and the writer's own thread starts the exchange. The answer
- * comes on a thread of the Redis client, which wakes the writer. If it brings keys of other instances, a thread of the {@link
- * ExchangeLoop} first puts those into the filter.
+ * comes on a thread of the Redis client, which wakes the writer. If it brings keys of other instances, another
+ * thread first puts those into the filter.
  */
-final class RunningMember implements Conversation, Announcer {
+final class RunningMember implements Announcer {
 
     private static final int SECONDS_TO_STORE_MODE = 5;
+
+    /** For what may have to wait for a filter's lock, and so must not run on a thread of the Redis client. */
+    private static final Executor LEARNING = GuardRuntime.pool(2, "bloom-guard-learning");
 
     final Monitor monitor = new Monitor();
     final Member member;
@@ -45,27 +47,19 @@ final class RunningMember implements Conversation, Announcer {
     private final Learner learner;
     private final Keyspace keyspace;
     private final WhenCutOff whenCutOff;
-    private final ExchangeLoop loop;
+    private final Alarm alarm = new Alarm(this::exchangeIfDue);
     private final TroubleReport log;
-    private volatile long dueAt = NEVER;
-    private volatile long dueIfWantedAt = NEVER;
 
     // Guarded by the monitor.
     private final List<CompletableFuture<Void>> awaitingMode = new ArrayList<>();
     private boolean inFlight;
-    private boolean inLoop;
 
     RunningMember(
-            Learner learner,
-            MemberSettings settings,
-            Coverage coverage,
-            Keyspace keyspace,
-            WhenCutOff whenCutOff,
-            ExchangeLoop loop) {
+            Learner learner, MemberSettings settings, Coverage coverage, Keyspace keyspace, WhenCutOff whenCutOff) {
         this.learner = learner;
         this.keyspace = keyspace;
         this.whenCutOff = whenCutOff;
-        this.loop = loop;
+
         log = new TroubleReport(learner.name());
         member = new Member(learner, settings, coverage, ProtocolTime::now, ProtocolTime::newId);
         demand = new ReaderDemand(settings);
@@ -77,23 +71,20 @@ final class RunningMember implements Conversation, Announcer {
         monitor.awaitFor(ProtocolTime.JOIN, () -> member.hasJoined() || member.isCutOff());
     }
 
-    /** Changes the member, and lets the loop start whatever is due then. */
+    /** Changes the member, and has whatever is due then started in the background. */
     void change(Runnable change) {
         monitor.run(() -> {
             change.run();
-            plan();
+            alarm.ringBy(plan());
             monitor.wakeWaiters();
         });
-        loop.wakeBy(dueAt());
     }
 
     @Override
     public Delivery announce(List<long[]> hashes) {
         PendingDelivery delivery = monitor.get(() -> {
             demand.noteWrite();
-            PendingDelivery queued = member.enqueue(hashes);
-            plan();
-            return queued;
+            return member.enqueue(hashes);
         });
         // The caller will wait for this exchange, so its own thread starts it.
         exchangeIfDue();
@@ -160,95 +151,76 @@ final class RunningMember implements Conversation, Announcer {
     @Override
     public void close(boolean writesAreOpen) {
         change(() -> member.close(writesAreOpen));
-        monitor.awaitFor(ProtocolTime.CLOSE, () -> !inLoop);
+        monitor.awaitFor(ProtocolTime.CLOSE, () -> !inFlight && member.isFinished());
     }
 
-    /** Asks for an exchange without taking the lock. */
+    /** Asks for an exchange without taking the member's lock. */
     void askForExchange() {
         demand.want();
-        loop.wakeBy(dueAt());
+        alarm.ringBy(0);
     }
 
     void exchangeIfDue() {
-        if (dueAt() <= ProtocolTime.now()) {
-            Round round = new Round();
-            proceed(round);
-            round.send();
-        }
-        loop.wakeBy(dueAt());
-    }
-
-    @Override
-    public long dueAt() {
-        return demand.isWanted() ? dueIfWantedAt : dueAt;
-    }
-
-    private void plan() {
-        boolean active = inFlight || !member.isFinished();
-        dueAt = inFlight || !active ? NEVER : member.nextExchangeAt(false);
-        dueIfWantedAt = inFlight || !active ? NEVER : member.nextExchangeAt(true);
-        if (!awaitingMode.isEmpty() && member.notices.modeIsShared()) {
-            awaitingMode.forEach(future -> loop.learn(() -> future.complete(null)));
-            awaitingMode.clear();
-        }
-        if (active && !inLoop) {
-            loop.add(this);
-        } else if (!active && inLoop) {
-            member.reader.suspend();
-            loop.remove(this);
-            monitor.wakeWaiters();
-        }
-        inLoop = active;
-    }
-
-    @Override
-    public void proceed(Round round) {
-        boolean wanted = demand.isWanted();
         if (!monitor.get(this::takeTurn)) {
             return;
         }
         try {
             Request request = monitor.get(() -> member.beginExchange(demand.beginExchange(ProtocolTime.now())));
-            var unused = Exchange.start(round, keyspace, learner.name(), request, wanted)
-                    .whenComplete((reply, thrown) -> answered(request, reply, thrown, round));
+            var unused = Exchange.start(keyspace, learner.name(), request)
+                    .whenComplete((reply, thrown) -> answered(request, reply, thrown));
         } catch (RuntimeException | Error thrown) {
             fail(thrown);
         }
     }
 
-    /** Several threads may find an exchange due, and only one starts it. */
+    /** Several threads may find an exchange due, and only one starts it. If none is due, it sets the alarm. */
     private boolean takeTurn() {
-        plan();
-        if (dueAt() > ProtocolTime.now()) {
+        long dueAt = plan();
+        if (dueAt > ProtocolTime.now()) {
+            alarm.ringBy(dueAt);
             return false;
         }
         inFlight = true;
-        dueAt = NEVER;
-        dueIfWantedAt = NEVER;
         return true;
     }
 
-    private void answered(Request request, Reply reply, @Nullable Throwable thrown, Round round) {
+    /** Acts on what has changed in the member, and returns when its next exchange is due. */
+    private long plan() {
+        if (!awaitingMode.isEmpty() && member.notices.modeIsShared()) {
+            awaitingMode.forEach(future -> LEARNING.execute(() -> future.complete(null)));
+            awaitingMode.clear();
+        }
+        if (inFlight) {
+            return NEVER;
+        }
+        if (member.isFinished()) {
+            member.reader.suspend();
+            return NEVER;
+        }
+        return member.nextExchangeAt(demand.isWanted());
+    }
+
+    private void answered(Request request, Reply reply, @Nullable Throwable thrown) {
         try {
             if (thrown != null) {
                 fail(thrown);
             } else if (reply.hashes().length == 0) {
-                succeed(request, reply, round);
+                succeed(request, reply);
             } else {
-                loop.learn(() -> succeed(request, reply, round));
+                LEARNING.execute(() -> succeed(request, reply));
             }
         } catch (RuntimeException | Error noThread) {
             fail(noThread);
         }
     }
 
-    private void succeed(Request request, Reply reply, Round round) {
+    private void succeed(Request request, Reply reply) {
         try {
             if (reply.hashes().length > 0) {
                 learner.learn(reply.hashes());
             }
             monitor.run(() -> {
-                demand.noteAnswer(request.hashes().length + reply.hashes().length, round.calls(), ProtocolTime.now());
+                demand.noteAnswer(request.hashes().length + reply.hashes().length, ProtocolTime.now());
                 member.succeed(request, reply);
             });
         } catch (RuntimeException | Error thrown) {
@@ -268,22 +240,19 @@ final class RunningMember implements Conversation, Announcer {
     }
 
     private void endExchange() {
-        record After(@Nullable String trouble, @Nullable String slowness, boolean awaited) {}
-        After after = monitor.get(() -> {
+        Runnable report = monitor.get(() -> {
             inFlight = false;
             demand.endExchange();
-            plan();
             monitor.wakeWaiters();
+            String trouble = member.trouble();
             // The first exchanges of a process are always slow, and no lookup depends on them.
             String slowness = member.reader.mayScan() ? demand.slowness() : null;
-            return new After(member.trouble(), slowness, demand.isWanted() || member.hasKeysToSend());
+            return () -> log.note(trouble, slowness);
         });
-        log.note(after.trouble, after.slowness);
-        if (after.awaited) {
+        try {
+            report.run();
+        } finally {
             exchangeIfDue();
-        } else {
-            // The loop gathers what nobody waits for into pipelines.
-            loop.wakeBy(dueAt());
         }
     }
 }

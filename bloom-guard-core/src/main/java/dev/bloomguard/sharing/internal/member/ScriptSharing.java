@@ -10,7 +10,6 @@ import dev.bloomguard.sharing.internal.Learner;
 import dev.bloomguard.sharing.internal.Membership;
 import dev.bloomguard.sharing.internal.roster.Coverage;
 import dev.bloomguard.sharing.internal.roster.Roster;
-import dev.bloomguard.sharing.internal.transport.ExchangeLoop;
 import dev.bloomguard.sharing.internal.transport.Keyspace;
 import dev.bloomguard.sharing.internal.transport.RedisHandOverStore;
 import java.time.Duration;
@@ -76,12 +75,12 @@ public record ScriptSharing(
     public Membership join(Learner learner, Scheduler scheduler) {
         Keyspace keyspace = new Keyspace(client, keyPrefix);
         MemberSettings settings = MemberSettings.of(lease, giveUp);
-        ExchangeLoop loop = scheduler.shared(ExchangeLoop.class, ExchangeLoop::new);
+
         Coverage coverage = roster == null ? Coverage.UNCHECKED : Coverage.UNKNOWN;
-        RunningMember running = new RunningMember(learner, settings, coverage, keyspace, whenCutOff, loop);
+        RunningMember running = new RunningMember(learner, settings, coverage, keyspace, whenCutOff);
         if (roster != null) {
             Consumer<Coverage> listener = latest -> running.change(() -> running.member.hearRoster(latest));
-            roster.add(learner.name(), listener, keyspace, loop, giveUp);
+            roster.add(learner.name(), listener, keyspace, giveUp);
         }
         running.join();
         return new Membership(

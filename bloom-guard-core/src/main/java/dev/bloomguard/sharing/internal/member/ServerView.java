@@ -20,6 +20,7 @@ final class ServerView {
     /** The server keeps a need for leases this much longer than they last, so a smaller jump of its clock is harmless. */
     private static final long HARMLESS_JUMP_MILLIS = 100;
 
+    private final long createdAt;
     private Health health = Health.ANSWERING;
     private String lastFault = "";
     private Reply last = Reply.NONE;
@@ -29,6 +30,18 @@ final class ServerView {
     private long answeredAt;
     private long pausedUntil;
     private long clockJumpedBy;
+
+    ServerView(long now) {
+        createdAt = now;
+    }
+
+    /**
+     * The first beat of this period after that time. Each member counts its beats from its own start, so that the
+     * heartbeats of an application's guards do not all reach the server at once.
+     */
+    long nextBeat(long time, long period) {
+        return time + period - Math.floorMod(time - createdAt, period);
+    }
 
     void begin(long now) {
         startedAt = now;
@@ -59,7 +72,7 @@ final class ServerView {
         inFlight = false;
         health = Health.FAILING;
         lastFault = cause;
-        pausedUntil = ProtocolTime.nextRetry(now);
+        pausedUntil = now + ProtocolTime.RETRY;
     }
 
     /** A member that had given up is given a new chance. */

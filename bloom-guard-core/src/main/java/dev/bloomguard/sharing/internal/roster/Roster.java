@@ -5,17 +5,15 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.redis.internal.ScriptFailure;
 import dev.bloomguard.redis.internal.ScriptFailure.Kind;
 import dev.bloomguard.sharing.internal.roster.RosterCall.RosterReply;
 import dev.bloomguard.sharing.internal.roster.RosterCall.RosterRequest;
 import dev.bloomguard.sharing.internal.roster.RosterCall.Stage;
-import dev.bloomguard.sharing.internal.transport.ExchangeLoop;
-import dev.bloomguard.sharing.internal.transport.ExchangeLoop.Conversation;
 import dev.bloomguard.sharing.internal.transport.Keyspace;
 import dev.bloomguard.sharing.internal.transport.Monitor;
 import dev.bloomguard.sharing.internal.transport.ProtocolTime;
-import dev.bloomguard.sharing.internal.transport.Round;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -26,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One instance's place in the roster of its application, which protects a deploy that adds or removes a guard, or changes its
- * sharing. The guards that join with it are its list. {@link RosterReader} gives the idea.
+ * sharing. The guards that join with it are its list. {@link RosterReader} gives the idea. A thread of its own
+ * makes the calls, one after the other.
  */
 public final class Roster implements AutoCloseable {
 
@@ -38,14 +37,29 @@ public final class Roster implements AutoCloseable {
 
     private static final long LAST_LOOK = SECONDS.toNanos(600);
 
+    private enum Activity {
+        IDLE,
+        /** The instance shares no guard, and has yet to learn whether others do. */
+        LOOKING,
+        LISTED
+    }
+
     private final String application;
     private final String id = ProtocolTime.newId();
-    private final Monitor monitor = new Monitor();
     private final Map<String, Consumer<Coverage>> guards = new ConcurrentHashMap<>();
 
-    // Guarded by the monitor.
-    private Stage stage = Stage.STARTING;
-    private @Nullable Listing listing;
+    // Only the roster's thread uses these.
+    private final RosterReader reader = new RosterReader();
+    private final Map<String, Coverage> coverage = new HashMap<>();
+
+    // Changed under the monitor, which is never held together with a member's.
+    private final Monitor monitor = new Monitor();
+    private volatile Stage stage = Stage.STARTING;
+    private volatile Activity activity = Activity.IDLE;
+    private boolean changed;
+    private boolean failing;
+    private long begunAt;
+    private long noticedAt;
 
     /** Applications with no name count as one. */
     public Roster(@Nullable String application) {
@@ -58,16 +72,12 @@ public final class Roster implements AutoCloseable {
      * ends. Instances that are listed in this way have no guards, so they do not keep each other listed.
      */
     public void visit(Keyspace keyspace, Duration giveUp) {
-        monitor.run(() -> {
-            if (listing == null && stage != Stage.GONE) {
-                start(keyspace, new ExchangeLoop(), giveUp).hurry();
-            }
-        });
+        change(() -> begin(keyspace, giveUp));
     }
 
     /** Whether the instance has a line in the roster, so that it needs the server in order to leave. */
     public boolean isListed() {
-        return monitor.get(() -> listing != null && !listing.looking && !listing.ended);
+        return activity == Activity.LISTED;
     }
 
     /**
@@ -75,211 +85,157 @@ public final class Roster implements AutoCloseable {
      * this one lacks, it waits until they must have noticed. It waits 8 s at most, and does not fail.
      */
     public void enlist() {
-        Listing current = enter(Stage.RUNNING);
-        if (current != null) {
-            long giveUpAt = ProtocolTime.now() + ProtocolTime.JOIN;
-            monitor.awaitAsWriter(() -> current.mayWriteAt(giveUpAt), () -> current.ended);
+        enter(Stage.RUNNING);
+        long giveUpAt = ProtocolTime.now() + ProtocolTime.JOIN;
+        monitor.awaitAsWriter(() -> mayWriteAt(giveUpAt), () -> activity == Activity.IDLE);
+    }
+
+    /** While Redis fails, the instance waits no longer than its guards' first writes would. */
+    private long mayWriteAt(long giveUpAt) {
+        if (activity == Activity.LOOKING) {
+            return failing ? 0 : begunAt + FIRST_LOOK;
         }
+        return noticedAt != NEVER ? noticedAt : failing ? begunAt + ProtocolTime.JOIN : giveUpAt;
     }
 
     /** Called when the instance writes no more. If Redis does not hear of it, the others wait for the give-up. */
     @Override
     public void close() {
-        Listing current = enter(Stage.GONE);
-        if (current != null) {
-            monitor.awaitFor(ProtocolTime.CLOSE, () -> current.ended || current.looking);
-        }
+        enter(Stage.GONE);
+        monitor.awaitFor(ProtocolTime.CLOSE, () -> !isListed());
     }
 
-    private @Nullable Listing enter(Stage next) {
-        return monitor.get(() -> {
+    private void enter(Stage next) {
+        change(() -> {
             stage = stage == Stage.GONE ? stage : next;
-            if (listing != null) {
-                listing.hurry();
-            }
-            return listing;
+            changed = true;
         });
     }
 
     /** Adds a guard, whose member is told after each reading what is covered. The first decides where the roster is kept. */
-    public void add(String guard, Consumer<Coverage> member, Keyspace keyspace, ExchangeLoop loop, Duration giveUp) {
-        monitor.run(() -> {
+    public void add(String guard, Consumer<Coverage> member, Keyspace keyspace, Duration giveUp) {
+        change(() -> {
             guards.put(guard, member);
-            Listing current = listing == null || listing.isOver() ? start(keyspace, loop, giveUp) : listing;
-            current.looking = false;
-            current.hurry();
+            changed = true;
+            begin(keyspace, giveUp);
         });
     }
 
-    private Listing start(Keyspace keyspace, ExchangeLoop loop, Duration giveUp) {
-        Listing started = new Listing(keyspace, loop, giveUp.toMillis());
-        listing = started;
-        loop.add(started);
-        return started;
+    private void change(Runnable change) {
+        monitor.run(() -> {
+            change.run();
+            monitor.wakeWaiters();
+        });
     }
 
-    /** The calls that keep the instance listed. Guarded by the roster's monitor, which is never taken under a member's. */
-    private final class Listing implements Conversation {
-
-        private final Keyspace keyspace;
-        private final ExchangeLoop loop;
-        private final long giveUpMillis;
-        private final long createdAt = ProtocolTime.now();
-        private final RosterReader reader = new RosterReader();
-        private final Map<String, Coverage> coverage = new HashMap<>();
-        private volatile long dueAt = NEVER;
-        private boolean inFlight;
-        private boolean changed;
-        private boolean failing;
-        private boolean ended;
-        private long noticedAt = NEVER;
-
-        /** For a {@link #visit}: whether it is yet to learn if it is needed, and whether it has ceased to be. */
-        private boolean looking = true;
-
-        private boolean leaving;
-
-        Listing(Keyspace keyspace, ExchangeLoop loop, long giveUpMillis) {
-            this.keyspace = keyspace;
-            this.loop = loop;
-            this.giveUpMillis = giveUpMillis;
+    /** Needs the monitor. */
+    private void begin(Keyspace keyspace, Duration giveUp) {
+        if (stage == Stage.GONE) {
+            return;
         }
-
-        /** Until the instance itself has gone, only a visit ends. */
-        boolean isOver() {
-            return stage != Stage.GONE && (leaving || ended);
+        if (activity == Activity.IDLE) {
+            begunAt = ProtocolTime.now();
+            noticedAt = NEVER;
+            failing = false;
+            GuardRuntime.threads("bloom-guard-roster")
+                    .newThread(() -> run(keyspace, giveUp))
+                    .start();
         }
+        activity = guards.isEmpty() && !isListed() ? Activity.LOOKING : Activity.LISTED;
+    }
 
-        void hurry() {
-            changed = true;
-            if (!inFlight && !ended) {
-                dueAt = 0;
-                loop.wakeBy(dueAt);
+    private void run(Keyspace keyspace, Duration giveUp) {
+        try {
+            if (anybodyShares(keyspace)) {
+                keepListed(keyspace, giveUp.toMillis());
             }
-        }
-
-        /** While Redis fails, the instance waits no longer than its guards' first writes would. */
-        long mayWriteAt(long giveUpAt) {
-            if (looking) {
-                return failing ? 0 : createdAt + FIRST_LOOK;
-            }
-            return noticedAt != NEVER ? noticedAt : failing ? createdAt + ProtocolTime.JOIN : giveUpAt;
-        }
-
-        @Override
-        public long dueAt() {
-            return dueAt;
-        }
-
-        @Override
-        public void proceed(Round round) {
-            monitor.run(() -> {
-                if (looking) {
-                    look(round);
-                    return;
+        } finally {
+            change(() -> {
+                activity = Activity.IDLE;
+                // A guard may have been added just as a visit ended.
+                if (!guards.isEmpty()) {
+                    begin(keyspace, giveUp);
                 }
-                RosterRequest request = leaving
-                        ? new RosterRequest(id, Stage.GONE, Set.of(), giveUpMillis)
-                        : new RosterRequest(id, stage, Set.copyOf(guards.keySet()), giveUpMillis);
-                long startedAt = ProtocolTime.now();
-                var unused = RosterCall.list(round, keyspace, application, request)
-                        .whenComplete((reply, thrown) -> answered(request, startedAt, reply, thrown));
-                inFlight = true;
-                changed = false;
-                dueAt = NEVER;
             });
         }
+    }
 
-        private void look(Round round) {
-            dueAt = NEVER;
-            if (stage == Stage.GONE) {
-                ended = true;
-                loop.remove(this);
+    /** Sharers that have lost the server are in doubt only until it is back, so a look that fails is repeated. */
+    private boolean anybodyShares(Keyspace keyspace) {
+        long start = ProtocolTime.now();
+        while (guards.isEmpty() && stage != Stage.GONE && ProtocolTime.now() - start < LAST_LOOK) {
+            try {
+                return RosterCall.lookForSharers(keyspace, application).join();
+            } catch (RuntimeException thrown) {
+                Kind failure = ScriptFailure.from(thrown).kind();
+                if (failure == Kind.REFUSED) {
+                    return false;
+                }
+                // A client's first call may time out merely because it has to load its classes and connect.
+                change(() -> failing = failure != Kind.TIMED_OUT);
+                if (failure != Kind.TIMED_OUT || ProtocolTime.now() - start > FIRST_LOOK) {
+                    monitor.awaitFor(NEXT_LOOK, () -> stage == Stage.GONE || !guards.isEmpty());
+                }
+            }
+        }
+        return !guards.isEmpty();
+    }
+
+    private void keepListed(Keyspace keyspace, long giveUpMillis) {
+        change(() -> {
+            activity = Activity.LISTED;
+            failing = false;
+        });
+        boolean visitIsOver = false;
+        while (true) {
+            change(() -> changed = false);
+            RosterRequest request = visitIsOver
+                    ? new RosterRequest(id, Stage.GONE, Set.of(), giveUpMillis)
+                    : new RosterRequest(id, stage, Set.copyOf(guards.keySet()), giveUpMillis);
+            long startedAt = ProtocolTime.now();
+            long next;
+            try {
+                RosterReply reply =
+                        RosterCall.list(keyspace, application, request).join();
+                read(request, reply, startedAt);
+                visitIsOver = guards.isEmpty() && reader.knowsOfNobody(reply);
+                next = startedAt + (reader.isYoung() ? ProtocolTime.UNSETTLED_HEARTBEAT : ProtocolTime.HEARTBEAT);
+            } catch (RuntimeException | Error thrown) {
+                fail(request, thrown);
+                next = ProtocolTime.now() + ProtocolTime.RETRY;
+            }
+            if (request.stage() == Stage.GONE) {
                 return;
             }
-            inFlight = true;
-            var unused = RosterCall.lookForSharers(round, keyspace, application)
-                    .whenComplete((found, thrown) -> monitor.run(() -> looked(found, thrown)));
+            monitor.awaitFor(next - ProtocolTime.now(), () -> changed);
         }
+    }
 
-        /** Sharers that have lost the server are in doubt only until it is back, so a look that fails is repeated. */
-        private void looked(@Nullable Boolean found, @Nullable Throwable thrown) {
-            long now = ProtocolTime.now();
-            Kind failure = thrown == null ? null : ScriptFailure.from(thrown).kind();
-            inFlight = false;
-            if (!looking || Boolean.TRUE.equals(found)) {
-                looking = false;
-                failing = false;
-                dueAt = 0;
-            } else if (failure == null
-                    || failure == Kind.REFUSED
-                    || stage == Stage.GONE
-                    || now - createdAt > LAST_LOOK) {
-                ended = true;
-                loop.remove(this);
-            } else {
-                // A client's first call may time out merely because it has to load its classes and connect.
-                failing = failure != Kind.TIMED_OUT;
-                dueAt = failing || now - createdAt > FIRST_LOOK ? now + NEXT_LOOK : 0;
-            }
-            loop.wakeBy(dueAt);
-            monitor.wakeWaiters();
-        }
-
-        private void answered(RosterRequest request, long startedAt, RosterReply reply, @Nullable Throwable thrown) {
-            try {
-                Map<String, Coverage> news = monitor.get(() -> {
-                    var latest = thrown == null ? read(request, startedAt, reply) : withoutReply(request, thrown);
-                    coverage.putAll(latest);
-                    return latest;
-                });
-                news.forEach(
-                        (guard, latest) -> requireNonNull(guards.get(guard)).accept(latest));
-            } finally {
-                monitor.run(() -> planNext(request, startedAt));
-            }
-        }
-
-        private Map<String, Coverage> read(RosterRequest request, long startedAt, RosterReply reply) {
-            long now = ProtocolTime.now();
+    private void read(RosterRequest request, RosterReply reply, long startedAt) {
+        long now = ProtocolTime.now();
+        reader.read(request, reply, startedAt, now).forEach(this::tell);
+        change(() -> {
             failing = false;
             if (request.stage() == Stage.RUNNING && noticedAt == NEVER) {
                 noticedAt = now + RosterReader.waitBeforeWriting(request.guards(), reply);
             }
-            Map<String, Coverage> read = reader.read(request, reply, startedAt, now);
-            leaving |= guards.isEmpty() && reader.knowsOfNobody(reply);
-            return read;
-        }
+        });
+    }
 
-        /** What the last reading covered stays covered. */
-        private Map<String, Coverage> withoutReply(RosterRequest request, Throwable thrown) {
-            failing = true;
-            String trouble = "the roster of the application's instances cannot be read: "
-                    + ScriptFailure.from(thrown).getMessage();
-            Map<String, Coverage> kept = new HashMap<>();
-            for (String guard : request.guards()) {
-                long until = coverage.getOrDefault(guard, Coverage.UNKNOWN).until();
-                kept.put(guard, new Coverage(until, false, trouble));
-            }
-            return kept;
+    /** What the last reading covered stays covered. */
+    private void fail(RosterRequest request, Throwable thrown) {
+        String trouble = "the roster of the application's instances cannot be read: "
+                + ScriptFailure.from(thrown).getMessage();
+        for (String guard : request.guards()) {
+            tell(
+                    guard,
+                    new Coverage(coverage.getOrDefault(guard, Coverage.UNKNOWN).until(), false, trouble));
         }
+        change(() -> failing = true);
+    }
 
-        private void planNext(RosterRequest request, long startedAt) {
-            inFlight = false;
-            ended = request.stage() == Stage.GONE;
-            if (ended) {
-                loop.remove(this);
-            } else if (failing && stage != Stage.GONE) {
-                dueAt = ProtocolTime.nextRetry(ProtocolTime.now());
-            } else {
-                boolean young = reader.isYoung();
-                dueAt = changed
-                        ? 0
-                        : ProtocolTime.nextBeat(
-                                startedAt, young ? ProtocolTime.UNSETTLED_HEARTBEAT : ProtocolTime.HEARTBEAT);
-            }
-            loop.wakeBy(dueAt);
-            monitor.wakeWaiters();
-        }
+    private void tell(String guard, Coverage latest) {
+        coverage.put(guard, latest);
+        requireNonNull(guards.get(guard)).accept(latest);
     }
 }

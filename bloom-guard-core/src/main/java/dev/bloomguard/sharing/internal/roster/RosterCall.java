@@ -9,8 +9,6 @@ import static java.util.stream.Collectors.toUnmodifiableSet;
 import dev.bloomguard.redis.internal.Script;
 import dev.bloomguard.redis.internal.ScriptCall;
 import dev.bloomguard.sharing.internal.transport.Keyspace;
-import dev.bloomguard.sharing.internal.transport.Round;
-import dev.bloomguard.sharing.internal.transport.Round.Priority;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.util.HashMap;
@@ -63,14 +61,13 @@ public final class RosterCall {
     private RosterCall() {}
 
     /** Whether a live instance in the roster shares any guard. It stores nothing. */
-    static CompletableFuture<Boolean> lookForSharers(Round round, Keyspace keyspace, String application) {
+    static CompletableFuture<Boolean> lookForSharers(Keyspace keyspace, String application) {
         ScriptCall call = SHARERS.call(List.of(keyspace.key("roster", application)));
-        return round.add(keyspace.client(), call, Priority.BACKGROUND).thenApply(fields -> (Long) fields.get(0) == 1);
+        return keyspace.start(call).thenApply(fields -> (Long) fields.get(0) == 1);
     }
 
     /** Lists the instance, and reads the lines of the others. */
-    public static CompletableFuture<RosterReply> list(
-            Round round, Keyspace keyspace, String application, RosterRequest request) {
+    public static CompletableFuture<RosterReply> list(Keyspace keyspace, String application, RosterRequest request) {
         ScriptCall call = ROSTER.call(
                 List.of(keyspace.key("roster", application)),
                 request.id(),
@@ -81,7 +78,7 @@ public final class RosterCall {
                         .map(guard -> URLEncoder.encode(guard, UTF_8) + "\n")
                         .sorted()
                         .collect(joining()));
-        return round.add(keyspace.client(), call, Priority.BACKGROUND).thenApply(RosterCall::reply);
+        return keyspace.start(call).thenApply(RosterCall::reply);
     }
 
     /** After the lines of the instances come the lists of guards, each once and behind its digest. */

@@ -3,6 +3,7 @@ package dev.bloomguard.sharing.internal.transport;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.time.Duration;
 import java.util.UUID;
 
 /** The protocol's clock and fixed times, in nanoseconds, and its arithmetic for clocks that run at slightly different rates. */
@@ -23,7 +24,11 @@ public final class ProtocolTime {
 
     public static final long HEARTBEAT = MILLISECONDS.toNanos(500);
     public static final long UNSETTLED_HEARTBEAT = MILLISECONDS.toNanos(125);
-    private static final long RETRY = MILLISECONDS.toNanos(250);
+
+    /** How long a call waits for its reply, and how long after a failure the next one begins. */
+    public static final Duration TIME_OUT = Duration.ofMillis(500);
+
+    public static final long RETRY = MILLISECONDS.toNanos(250);
 
     private static final long ORIGIN = System.nanoTime();
 
@@ -32,19 +37,6 @@ public final class ProtocolTime {
     /** The real time, on the one clock that all members of a process share. */
     public static long now() {
         return System.nanoTime() - ORIGIN;
-    }
-
-    /**
-     * The first multiple of the period after this time. So the heartbeats of all members of a process fall
-     * due together and travel in one pipeline.
-     */
-    public static long nextBeat(long time, long period) {
-        return (time / period + 1) * period;
-    }
-
-    /** When to try again after a failure at this time. */
-    public static long nextRetry(long time) {
-        return nextBeat(time + RETRY / 2, RETRY);
     }
 
     /** The least that another clock advances while this one advances by so much. */

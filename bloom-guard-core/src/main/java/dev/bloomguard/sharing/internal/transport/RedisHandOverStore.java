@@ -65,7 +65,7 @@ public final class RedisHandOverStore implements HandOverStore {
 
     private List<Object> run(ScriptCall call, Duration timeOut) throws IOException {
         try {
-            return client.startAll(List.of(call), timeOut).get(0).get();
+            return client.startForGuard(call, timeOut).get();
         } catch (ExecutionException failed) {
             throw new IOException(requireNonNull(failed.getCause()).getMessage(), failed);
         } catch (InterruptedException interrupted) {

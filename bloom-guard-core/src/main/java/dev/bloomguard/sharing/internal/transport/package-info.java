@@ -1,4 +1,4 @@
-/** What members and the roster both run on: the clock, the threads, the pipelines to Redis, and the Lua scripts. */
+/** What members and the roster both run on: the clock, the lock, the keys in Redis, and the Lua scripts. */
 @NullMarked
 package dev.bloomguard.sharing.internal.transport;
 

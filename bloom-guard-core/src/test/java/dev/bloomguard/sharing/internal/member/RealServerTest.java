@@ -7,12 +7,11 @@ import dev.bloomguard.sharing.internal.roster.RosterCall;
 import dev.bloomguard.sharing.internal.roster.RosterCall.RosterReply;
 import dev.bloomguard.sharing.internal.roster.RosterCall.RosterRequest;
 import dev.bloomguard.sharing.internal.transport.Keyspace;
-import dev.bloomguard.sharing.internal.transport.Round;
 import dev.bloomguard.testservers.RedisServer;
 import dev.bloomguard.testservers.RedisServer.Flavor;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Nested;
@@ -93,20 +92,20 @@ class RealServerTest {
 
         @Override
         protected Server server() {
-            return request -> call((round, keyspace) -> Exchange.start(round, keyspace, "users", request, false));
+            return request -> call(keyspace -> Exchange.start(keyspace, "users", request));
         }
 
         @Override
         public RosterReply list(RosterRequest request) {
-            return call((round, keyspace) -> RosterCall.list(round, keyspace, "shop", request));
+            return call(keyspace -> RosterCall.list(keyspace, "shop", request));
         }
 
         /** Retries a time-out of a slow machine, which is safe because a call may always run twice. */
-        private static <R> R call(BiFunction<Round, Keyspace, CompletableFuture<R>> call) {
+        private static <R> R call(Function<Keyspace, CompletableFuture<R>> call) {
             for (int attempt = 1; ; attempt++) {
-                Round round = new Round();
-                CompletableFuture<R> reply = call.apply(round, new Keyspace(new RedissonScriptClient(client), "test"));
-                round.send();
+
+                CompletableFuture<R> reply = call.apply(new Keyspace(new RedissonScriptClient(client), "test"));
+
                 try {
                     return reply.join();
                 } catch (CompletionException failure) {

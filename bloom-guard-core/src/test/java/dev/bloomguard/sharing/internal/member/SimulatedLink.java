@@ -4,7 +4,7 @@ import dev.bloomguard.sharing.internal.member.Exchange.Reply;
 import dev.bloomguard.sharing.internal.member.Exchange.Request;
 import dev.bloomguard.sharing.internal.roster.RosterCall.RosterReply;
 import dev.bloomguard.sharing.internal.roster.RosterCall.RosterRequest;
-import dev.bloomguard.sharing.internal.transport.Round;
+import dev.bloomguard.sharing.internal.transport.ProtocolTime;
 import java.util.Arrays;
 import java.util.HashSet;
 import java.util.Set;
@@ -61,7 +61,7 @@ final class SimulatedLink {
                 caller.accept(reply);
             }
         };
-        world.after(Round.TIME_OUT.toNanos(), () -> answer.accept(null));
+        world.after(ProtocolTime.TIME_OUT.toNanos(), () -> answer.accept(null));
         if (atSending != Weather.CUT) {
             deliver(call, atSending == Weather.LATE_THEN_CUT ? world.millis(600, 2500) : latency(), answer);
         }

@@ -12,11 +12,7 @@ import io.lettuce.core.api.async.RedisScriptingAsyncCommands;
 import java.util.List;
 import java.util.concurrent.CancellationException;
 
-/**
- * Sends calls through Lettuce's own commands, which do not wait. Lettuce writes them one behind the other on each node's
- * connection, so a batch is a pipeline, and a dead node holds no thread. Spring Data's pipelines would open a connection
- * for each batch.
- */
+/** Sends calls through Lettuce's own commands, which do not wait, so that a dead node holds no thread. */
 final class LettuceCalls {
 
     private static final Script PROBE = new Script("return {}");

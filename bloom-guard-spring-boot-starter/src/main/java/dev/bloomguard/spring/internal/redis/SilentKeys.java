@@ -17,12 +17,12 @@ final class SilentKeys {
     private static final long SHORTEST_PAUSE = Duration.ofMillis(500).toNanos();
     private static final long LONGEST_PAUSE = Duration.ofSeconds(30).toNanos();
 
-    private final Consumer<List<PendingCall>> sendAgain;
+    private final Consumer<PendingCall> sendAgain;
 
     /** Guarded by this object's monitor, which is never held while anything is sent. */
     private final Map<String, Silence> silences = new HashMap<>();
 
-    SilentKeys(Consumer<List<PendingCall>> sendAgain) {
+    SilentKeys(Consumer<PendingCall> sendAgain) {
         this.sendAgain = sendAgain;
     }
 
@@ -54,7 +54,7 @@ final class SilentKeys {
             ended = silences.remove(key);
         }
         if (ended != null) {
-            sendAgain.accept(ended.held);
+            ended.held.forEach(sendAgain);
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.redis;
 
-import static java.util.stream.Collectors.groupingBy;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.redis.internal.ScriptCall;
@@ -8,103 +9,126 @@ import dev.bloomguard.redis.internal.ScriptClient;
 import dev.bloomguard.redis.internal.ScriptFailure;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
-import org.springframework.data.redis.connection.RedisClusterConnection;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.stream.Stream;
+import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.RedisScriptingCommands;
+import org.springframework.data.redis.connection.ReturnType;
 
 /**
  * Runs scripts through Spring Data Redis, on the application's own connections.
  *
- * <p>A filter's call runs on its caller's thread. A guard's call must not, because Spring Data has no time-out for a
- * single call, and even getting a connection may block. It goes into a {@link SendQueue}, whose threads send it, while a timer
- * ends the caller's wait. Lettuce does not wait for replies, so one queue serves all nodes. Jedis does, so on a Cluster
- * each primary gets a queue, and a dead one holds up only its own.
+ * <p>Spring Data's commands block and have no time-out for a single call, and even getting a connection may block. So
+ * unless its caller may block, a call is sent by one of a few threads. With Jedis that thread waits for the reply, and
+ * with Lettuce it does not. While a frozen server holds all the threads, the calls of guards time out unsent.
  */
 public final class SpringDataScriptClient implements ScriptClient {
 
+    /** Half of the connections that a Jedis pool has by default. */
+    private static final int THREADS = 4;
+
+    private static final int MOST_WAITING = 10_000;
+
     private final RedisConnectionFactory factory;
-    private final Executor background = GuardRuntime.pool(1, "bloom-guard-redis-upkeep");
-    private final Map<String, SendQueue> queues = new ConcurrentHashMap<>();
-    private final SlotOwners slots;
+    private final ThreadPoolExecutor senders = GuardRuntime.pool(THREADS, "bloom-guard-redis");
+    private final Executor closer = GuardRuntime.pool(1, "bloom-guard-redis-close");
     private final SilentKeys silent = new SilentKeys(this::enqueue);
 
     public SpringDataScriptClient(RedisConnectionFactory factory) {
         this.factory = factory;
-        this.slots = new SlotOwners(factory, background);
     }
 
     @Override
-    public CompletableFuture<List<Object>> start(ScriptCall call) {
-        try (RedisConnection connection = factory.getConnection()) {
-            return CompletableFuture.completedFuture(BlockingCalls.run(connection, call));
-        } catch (RuntimeException failure) {
-            return CompletableFuture.failedFuture(failure);
+    public CompletableFuture<List<Object>> startForFilter(ScriptCall call, boolean mayBlock) {
+        if (mayBlock) {
+            try (RedisConnection connection = factory.getConnection()) {
+                return CompletableFuture.completedFuture(run(connection, call));
+            }
+        }
+        PendingCall pending = new PendingCall(call, new CompletableFuture<>());
+        enqueue(pending);
+        return pending.reply().exceptionallyCompose(failure -> CompletableFuture.failedFuture(inSpringsTerms(failure)));
+    }
+
+    @Override
+    public CompletableFuture<List<Object>> startForGuard(ScriptCall call, Duration timeOut) {
+        PendingCall pending = new PendingCall(call, new CompletableFuture<>());
+        enqueue(pending);
+        return ScriptFailure.within(timeOut, pending.reply());
+    }
+
+    private void enqueue(PendingCall pending) {
+        if (senders.getQueue().size() >= MOST_WAITING) {
+            pending.fail(
+                    new DataAccessResourceFailureException(
+                            MOST_WAITING
+                                    + " calls are waiting for Redis already, because it does not answer or cannot keep up. Start fewer calls at once, with more keys in each."));
+            return;
+        }
+        Runnable send = () -> send(pending);
+        senders.execute(send);
+        var unused = pending.reply().whenComplete((reply, failure) -> {
+            if (pending.reply().isCancelled()) {
+                senders.remove(send);
+            }
+        });
+    }
+
+    private void send(PendingCall pending) {
+        try {
+            sendAndClose(factory.getConnection(), pending);
+        } catch (RuntimeException | Error failure) {
+            pending.fail(failure);
         }
     }
 
-    @Override
-    public List<CompletableFuture<List<Object>>> startAll(List<ScriptCall> calls, Duration timeOut) {
-        List<PendingCall> pending = calls.stream()
-                .map(call -> new PendingCall(call, new CompletableFuture<>()))
-                .toList();
-        List<CompletableFuture<List<Object>>> replies = pending.stream()
-                .map(call -> ScriptFailure.within(timeOut, call.reply()))
-                .toList();
-        enqueue(pending);
-        return replies;
-    }
-
-    private void enqueue(List<PendingCall> calls) {
-        calls.stream()
-                .collect(groupingBy(call -> slots.ownerOf(call.key())))
-                .forEach((node, forNode) -> queues.computeIfAbsent(
-                                node, unused -> new SendQueue(batch -> send(node, batch)))
-                        .add(forNode));
-    }
-
-    private void send(String node, List<PendingCall> batch) {
-        RedisConnection connection = factory.getConnection();
+    private void sendAndClose(RedisConnection connection, PendingCall pending) {
+        List<Object> reply;
+        boolean inUse = false;
         try {
             // The name tells the client without loading a class of the other one, and through a factory's wrappers.
             Object client = connection.getNativeConnection();
-            String type = client.getClass().getName();
-            if (type.startsWith("io.lettuce.")) {
-                batch.forEach(new LettuceCalls(client, silent)::send);
-                closeWhenOver(connection, batch);
+            if (client.getClass().getName().startsWith("io.lettuce.")) {
+                new LettuceCalls(client, silent).send(pending);
+                // Closing a connection that is not shared blocks, so it must not happen on Lettuce's event loop.
+                var unused = pending.reply().whenCompleteAsync((answer, failure) -> connection.close(), closer);
+                inUse = true;
                 return;
-            } else if (connection instanceof RedisClusterConnection) {
-                sendToCluster(connection, node, batch);
-            } else if (type.startsWith("redis.clients.jedis.") && batch.size() > 1) {
-                BlockingCalls.completeInPipeline(connection, batch);
-            } else {
-                batch.forEach(call -> BlockingCalls.complete(connection, call));
             }
+            reply = run(connection, pending.call());
+        } finally {
+            if (!inUse) {
+                connection.close();
+            }
+        }
+        // This runs whatever is chained to the reply, which must not keep a connection from the pool.
+        pending.reply().complete(reply);
+    }
+
+    /** Sends the script's digest, and its text only if Redis does not know it yet. It waits for the reply. */
+    private static List<Object> run(RedisConnection connection, ScriptCall call) {
+        RedisScriptingCommands scripts = connection.scriptingCommands();
+        int keys = call.keys().size();
+        byte[][] values = Stream.concat(call.keys().stream().map(key -> key.getBytes(UTF_8)), call.arguments().stream())
+                .toArray(byte[][]::new);
+        try {
+            return requireNonNull(scripts.evalSha(call.script().sha1(), ReturnType.MULTI, keys, values));
         } catch (RuntimeException failure) {
-            batch.forEach(call -> call.fail(failure));
-        }
-        connection.close();
-    }
-
-    /** Spring Data has no pipelines for Jedis on a Cluster, so the calls go one by one. */
-    private void sendToCluster(RedisConnection connection, String node, List<PendingCall> batch) {
-        slots.refreshIfDue();
-        for (PendingCall call : batch) {
-            if (slots.ownerOf(call.key()).equals(node)) {
-                BlockingCalls.complete(connection, call);
-            } else {
-                enqueue(List.of(call));
+            if (!ScriptFailure.isUnknownScript(failure)) {
+                throw failure;
             }
+            return requireNonNull(scripts.eval(call.script().text().getBytes(UTF_8), ReturnType.MULTI, keys, values));
         }
     }
 
-    /** Closing a connection that is not shared blocks, so it must not happen on Lettuce's event loop. */
-    private void closeWhenOver(RedisConnection connection, List<PendingCall> batch) {
-        var unused = CompletableFuture.allOf(
-                        batch.stream().map(PendingCall::reply).toArray(CompletableFuture<?>[]::new))
-                .whenCompleteAsync((nothing, failure) -> connection.close(), background);
+    /** Lettuce's own commands fail with its own exceptions. */
+    private Throwable inSpringsTerms(Throwable failure) {
+        Throwable translated =
+                failure instanceof RuntimeException own ? factory.translateExceptionIfPossible(own) : null;
+        return translated != null ? translated : failure;
     }
 }
