@@ -14,7 +14,7 @@ import java.lang.annotation.Target;
  * the keys that may exist.
  *
  * <pre>{@code
- * @BloomGuarded("users")
+ * @BloomGuarded(table = "users", column = "id")
  * Optional<User> load(long id);
  * }</pre>
  */
@@ -23,7 +23,10 @@ import java.lang.annotation.Target;
 @Retention(RetentionPolicy.RUNTIME)
 public @interface BloomGuarded {
 
-    /** The guard, as named under {@code bloom-guard.guards}. On a JPA repository it may be left out, and is inferred. */
+    /**
+     * The guard, as named under {@code bloom-guard.guards}. It may be left out beside a {@link #table} or an {@link #entity},
+     * and on a Spring Data repository or a MyBatis-Plus mapper, where the guard is inferred.
+     */
     String value() default "";
 
     /**
@@ -34,6 +37,15 @@ public @interface BloomGuarded {
 
     /** The attribute of the {@link #entity} that the key is compared with. The default is its id. */
     String attribute() default "";
+
+    /**
+     * The table that the method looks its key up in, such as {@code "link"} or {@code "shop.link"}. With a {@link #column} it
+     * makes a guard such as {@code link-code}, which needs no settings. Names need no quotes, even where SQL does.
+     */
+    String table() default "";
+
+    /** The column of the {@link #table} that must equal the key. Several make a composite {@link #key}, in the same order. */
+    String[] column() default {};
 
     /**
      * The key, as a SpEL expression over the parameters: {@code #id}, {@code #request.id}, or {@code {#tenant, #id}}

@@ -4,6 +4,7 @@ import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.spring.internal.annotated.GuardedMethods;
 import dev.bloomguard.spring.internal.mapping.DataAccess;
 import dev.bloomguard.spring.internal.mapping.Frameworks;
+import dev.bloomguard.spring.internal.mapping.table.TableAccess;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import dev.bloomguard.spring.internal.registry.DisabledGuards;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
@@ -93,6 +94,11 @@ public final class BloomGuardAutoConfiguration {
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
         static TableRenames bloomGuardTableRenames() {
             return new TableRenames();
+        }
+
+        @Bean
+        TableAccess bloomGuardTableAccess(ApplicationContext context) {
+            return new TableAccess(context);
         }
 
         @Bean

@@ -40,8 +40,9 @@ record GuardSources(ListableBeanFactory beans, Frameworks frameworks) {
             JdbcKeySource rows = new JdbcKeySource(settings.name(), scanned, query.get(), settings.keyFormat());
             keys = settings.text(GuardProperties::dataSource).isPresent() ? rows.onNamedDataSource() : rows;
         } else if (entity != null) {
-            DataSource named = ownDataSource(settings);
+            DataSource named = namedDataSource(settings, entity);
             keys = entity.source(settings.keyFormat(), named);
+            sql = keys instanceof JdbcKeySource table ? table.scanQuery() : sql;
             scanned = named != null ? named : entity.dataSource();
         } else {
             throw settings.invalid(
@@ -78,10 +79,12 @@ record GuardSources(ListableBeanFactory beans, Frameworks frameworks) {
         }
     }
 
-    /** The default for all guards is meant for their queries. It does not say where an entity is stored. */
-    private @Nullable DataSource ownDataSource(GuardSettings settings) {
+    private @Nullable DataSource namedDataSource(GuardSettings settings, MappedKeys keys) {
         GuardProperties own = settings.own();
-        return own != null && StringUtils.hasText(own.dataSource()) ? dataSource(settings, null) : null;
+        boolean named = keys.takesDefaultDataSource()
+                ? settings.text(GuardProperties::dataSource).isPresent()
+                : own != null && StringUtils.hasText(own.dataSource());
+        return named ? dataSource(settings, null) : null;
     }
 
     private DataSource dataSource(GuardSettings settings, @Nullable MappedKeys entity) {

@@ -17,35 +17,39 @@ import org.jspecify.annotations.Nullable;
  */
 public interface DataAccess {
 
-    /** The beans on which a bare annotation works, for error messages: "a Spring Data JPA repository". */
-    String describeBeans();
-
-    /** The entities that it maps, for error messages: "Hibernate's entities, which are [Book]". */
-    String describeEntities();
+    /** The entities that it maps, for error messages: "Hibernate's entities, which are [Book]". Or null. */
+    default @Nullable String describeEntities() {
+        return null;
+    }
 
     /**
-     * Finds the guard of a method whose annotation is bare or names an entity. It is asked more than once for a method,
+     * Finds the guard of a method whose annotation is bare, or names an entity or a table. It is asked more than once for a method,
      * and before a lazy bean exists. Every method with one guard name must get the same {@link MappedKeys}.
      */
     @Nullable
     InferredGuard infer(AnnotatedMethod<BloomGuarded> method);
 
     /** Finds the keys of a guard whose settings have an {@code entity} and an {@code attribute}. */
-    @Nullable
-    MappedKeys attribute(String guardName, String entity, String attribute);
+    default @Nullable MappedKeys attribute(String guardName, String entity, String attribute) {
+        return null;
+    }
 
     /**
      * The connections that the framework holds on the current thread, or has used in a transaction that is still open,
      * whoever manages it. Those of any database count, because two data sources may lead to one. It is asked on lookups, so
      * it does no I/O and borrows nothing.
      */
-    List<Connection> connectionsInUse();
+    default List<Connection> connectionsInUse() {
+        return List.of();
+    }
 
     /**
      * Whether the framework may show the current thread rows that none of its {@link #connectionsInUse} has been sent, such
      * as an entity that is not flushed, or has a transaction whose connection it cannot name.
      */
-    boolean mayHoldUnsentRows();
+    default boolean mayHoldUnsentRows() {
+        return false;
+    }
 
     /**
      * Sends the current thread's pending writes to the database, as the framework would before a query of its own. What
@@ -53,10 +57,14 @@ public interface DataAccess {
      *
      * @return false if some may remain unsent
      */
-    boolean flush();
+    default boolean flush() {
+        return true;
+    }
 
     /** Whether the method's statement locks what it reads, as under {@code @Lock} or {@code for update}. */
-    boolean locks(AnnotatedMethod<BloomGuarded> method);
+    default boolean locks(AnnotatedMethod<BloomGuarded> method) {
+        return false;
+    }
 
     /** What the framework must do when a call of this method is rejected. It is asked once, for every guarded method. */
     default @Nullable RejectionResult rejectionOf(AnnotatedMethod<BloomGuarded> method) {

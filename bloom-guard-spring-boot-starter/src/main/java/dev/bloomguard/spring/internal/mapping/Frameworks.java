@@ -7,8 +7,6 @@ import java.sql.Connection;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
-import java.util.function.Function;
-import java.util.stream.Collectors;
 
 /** Every {@link DataAccess} of an application, asked in turn. */
 public final class Frameworks {
@@ -22,7 +20,7 @@ public final class Frameworks {
         this.all = List.copyOf(all);
     }
 
-    /** Finds the guard of a method whose annotation is bare or names an entity. */
+    /** Finds the guard of a method whose annotation is bare, or names an entity or a table. */
     public InferredGuard infer(AnnotatedMethod<BloomGuarded> method) {
         for (DataAccess framework : all) {
             InferredGuard inferred = framework.infer(method);
@@ -34,13 +32,11 @@ public final class Frameworks {
         if (InferredGuard.namesEntity(method.annotation())) {
             throw unknownEntity(method.annotation().entity().getName());
         }
-        if (all.isEmpty()) {
-            throw new IllegalArgumentException("It names no guard, and one can be inferred only on a Spring Data JPA"
-                    + " repository or with MyBatis-Plus. So " + NAME_A_GUARD);
-        }
-        throw new IllegalArgumentException("The guard cannot be inferred: the bean is not "
-                + describe(DataAccess::describeBeans, " or ") + ". Say what the method looks up, as in"
-                + " @BloomGuarded(entity = Product.class, attribute = \"sku\"), or " + NAME_A_GUARD);
+        throw new IllegalArgumentException(
+                "It names no guard, and the guard cannot be inferred: the bean is not a Spring"
+                        + " Data JPA repository, one of Spring Data JDBC, R2DBC or MongoDB, or a MyBatis-Plus mapper or service. Say"
+                        + " what the method looks up, as in @BloomGuarded(table = \"product\", column = \"sku\") or"
+                        + " @BloomGuarded(entity = Product.class, attribute = \"sku\"), or " + NAME_A_GUARD);
     }
 
     /** Finds the keys of a guard whose settings have an {@code entity} and an {@code attribute}. */
@@ -56,16 +52,17 @@ public final class Frameworks {
     }
 
     private IllegalArgumentException unknownEntity(String entity) {
-        if (all.isEmpty()) {
+        List<String> known = all.stream()
+                .map(DataAccess::describeEntities)
+                .filter(Objects::nonNull)
+                .toList();
+        if (known.isEmpty()) {
             return new IllegalArgumentException(
-                    "entity needs JPA on Hibernate, or MyBatis-Plus, which this application lacks. Use query.");
+                    "entity needs JPA on Hibernate, MyBatis-Plus, or Spring Data JDBC, R2DBC or"
+                            + " MongoDB, which this application lacks. Use table and column in the annotation, or a query.");
         }
-        return new IllegalArgumentException(entity + " is not one of "
-                + describe(DataAccess::describeEntities, ", nor one of ") + ". Use one of those, or " + NAME_A_GUARD);
-    }
-
-    private String describe(Function<DataAccess, String> text, String separator) {
-        return all.stream().map(text).collect(Collectors.joining(separator));
+        return new IllegalArgumentException(entity + " is not one of " + String.join(", nor one of ", known)
+                + ". Use one of those, or " + NAME_A_GUARD);
     }
 
     /** See {@link DataAccess#connectionsInUse}. */

@@ -1,22 +1,30 @@
 package dev.bloomguard.spring.internal.mapping;
 
+import dev.bloomguard.KeySource;
 import dev.bloomguard.spring.internal.source.FormatChoice;
-import dev.bloomguard.spring.internal.source.JdbcKeySource;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
-/** One attribute of an entity, as the source of a guard. */
+/** An attribute of an entity or columns of a table, as the source of a guard. */
 public interface MappedKeys {
 
     /** Where the framework stores the entity, or null if it has no single place, as with tenants. */
     @Nullable
     DataSource dataSource();
 
-    /** Plain SQL that selects every key. */
+    /** Plain SQL that selects every key, or null for a store that JDBC does not reach. */
+    @Nullable
     String query();
 
+    /** Whether the {@code data-source} of the defaults applies. It is meant for queries, and does not say where an entity is. */
+    default boolean takesDefaultDataSource() {
+        return false;
+    }
+
     /** Whether the attribute is the entity's id, which the database generates if an insert leaves it out. */
-    boolean isId();
+    default boolean isId() {
+        return false;
+    }
 
     /** Whether the rows lie in tables whose names are chosen at run time, such as {@code orders_2026}. */
     default boolean hasDynamicTableNames() {
@@ -30,7 +38,7 @@ public interface MappedKeys {
      * @param named the bean that {@code data-source} names, which the user says sees every row; or null
      * @throws IllegalStateException if no scan would see every row
      */
-    JdbcKeySource source(FormatChoice format, @Nullable DataSource named);
+    KeySource source(FormatChoice format, @Nullable DataSource named);
 
     /**
      * Called once, after any {@link #source} and just before the guard is built.

@@ -82,15 +82,8 @@ public final class GuardRegistry implements BloomGuards, AutoCloseable {
 
     /** Infers the method's guard and makes it known by name. Returns null if the annotation only names a guard. */
     private @Nullable InferredGuard infer(AnnotatedMethod<BloomGuarded> method) {
-        BloomGuarded annotation = method.annotation();
-        if (!InferredGuard.namesEntity(annotation)) {
-            if (!annotation.attribute().isBlank()) {
-                throw new IllegalArgumentException(
-                        "It has an attribute but no entity. Add one, as in entity = Product.class, or remove attribute.");
-            }
-            if (!InferredGuard.isBare(annotation)) {
-                return null;
-            }
+        if (!InferredGuard.isAskedForBy(method.annotation())) {
+            return null;
         }
         InferredGuard guard = frameworks.infer(method);
         MappedKeys earlier = inferred.putIfAbsent(guard.name(), guard.keys());

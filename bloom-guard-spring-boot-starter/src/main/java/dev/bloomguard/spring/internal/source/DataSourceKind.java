@@ -27,11 +27,12 @@ public enum DataSourceKind {
     private static final List<String> TRANSPARENT =
             List.of(SPRING + "DelegatingDataSource", SPRING + "LazyConnectionDataSourceProxy", TRANSACTION_AWARE);
 
-    /** The routers that are usual beside MyBatis-Plus and do not extend Spring's. */
+    /** The routers that are usual beside MyBatis-Plus or MyBatis-Flex, and do not extend Spring's. */
     private static final List<String> ROUTERS = List.of(
             "com.baomidou.dynamic.datasource.ds.AbstractRoutingDataSource",
             "com.baomidou.dynamic.datasource.AbstractRoutingDataSource",
-            "com.baomidou.mybatisplus.extension.plugins.datasource.ShardingDatasource");
+            "com.baomidou.mybatisplus.extension.plugins.datasource.ShardingDatasource",
+            "com.mybatisflex.core.datasource.FlexDataSource");
 
     private static final List<String> POOLS_AND_DRIVERS = List.of(
             "com.zaxxer.hikari.",

@@ -18,7 +18,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.hibernate.persister.entity.EntityPersister;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +30,6 @@ import org.springframework.util.ClassUtils;
 /** Finds the entity and attribute behind a repository method or a guard's settings. */
 public final class JpaAccess implements DataAccess {
 
-    private static final Pattern IGNORES_CASE = Pattern.compile("Ignor(e|ing)Case");
     private static final boolean SPRING_DATA = ClassUtils.isPresent(
             "org.springframework.data.jpa.repository.JpaRepository", JpaAccess.class.getClassLoader());
 
@@ -45,11 +43,6 @@ public final class JpaAccess implements DataAccess {
         this.beans = beans;
 
         this.guardedMethods = guardedMethods;
-    }
-
-    @Override
-    public String describeBeans() {
-        return "a Spring Data JPA repository";
     }
 
     @Override
@@ -87,12 +80,16 @@ public final class JpaAccess implements DataAccess {
         return guardOf(
                 method,
                 mapped,
-                new MethodKey(attribute.isEmpty() ? null : attribute, InferredGuard.AS_ANNOTATED, ignoresCase(method)));
+                new MethodKey(
+                        attribute.isEmpty() ? null : attribute,
+                        InferredGuard.AS_ANNOTATED,
+                        InferredGuard.ignoresCase(method)));
     }
 
     private InferredGuard guardOf(AnnotatedMethod<BloomGuarded> method, Mapped mapped, MethodKey key) {
         String attribute = key.attribute() != null ? key.attribute() : EntityKey.idName(mapped.entity());
-        String name = InferredGuard.nameOf(method.annotation(), mapped.entity().getMappedClass(), attribute);
+        String name = InferredGuard.nameOf(
+                method.annotation(), mapped.entity().getMappedClass().getSimpleName() + "." + attribute);
         EntityKey source = source(name, mapped, attribute);
         if (key.ignoresCase()) {
             source.ignoreCase();
@@ -138,7 +135,8 @@ public final class JpaAccess implements DataAccess {
         EntityKey key = new EntityKey(name, mapped.unit(), mapped.entity(), attribute);
         if (!sources.containsKey(name)
                 && guardedMethods.all().stream()
-                        .anyMatch(it -> it.annotation().value().strip().equals(name) && ignoresCase(it))) {
+                        .anyMatch(
+                                it -> it.annotation().value().strip().equals(name) && InferredGuard.ignoresCase(it))) {
             key.ignoreCase();
         }
         EntityKey source = sources.computeIfAbsent(name, first -> key);
@@ -148,10 +146,6 @@ public final class JpaAccess implements DataAccess {
                     + mapped.entity().getMappedClass().getSimpleName() + ".class, attribute = \"" + attribute + "\").");
         }
         return source;
-    }
-
-    private static boolean ignoresCase(AnnotatedMethod<BloomGuarded> method) {
-        return IGNORES_CASE.matcher(method.method().getName()).find();
     }
 
     private List<Mapped> entities() {

@@ -33,11 +33,6 @@ public final class MybatisAccess implements DataAccess {
     }
 
     @Override
-    public String describeBeans() {
-        return "a MyBatis-Plus mapper or service";
-    }
-
-    @Override
     public String describeEntities() {
         return "MyBatis-Plus's entities, which are " + (entities == null ? "[]" : entities.names());
     }

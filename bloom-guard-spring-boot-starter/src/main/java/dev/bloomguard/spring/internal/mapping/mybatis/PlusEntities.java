@@ -107,7 +107,7 @@ final class PlusEntities {
         }
         TableInfo table = TableInfoHelper.getTableInfo(entity);
         String property = attribute.isEmpty() ? EntityColumn.idOf(table) : attribute;
-        String name = InferredGuard.nameOf(method.annotation(), entity, property);
+        String name = InferredGuard.nameOf(method.annotation(), entity.getSimpleName() + "." + property);
         return new InferredGuard(name, keyParameter, column(name, table, property, homes));
     }
 
