@@ -24,7 +24,6 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -194,13 +193,6 @@ class RejectionsTest {
         @BloomGuarded("audited")
         public String find(long id) {
             return stored.find(id);
-        }
-
-        @BloomGuarded("audited")
-        public CompletableFuture<String> later(long id) {
-            // The inner call comes after this method has returned, and on another thread.
-            return CompletableFuture.supplyAsync(
-                    () -> stored.find(id), CompletableFuture.delayedExecutor(200, TimeUnit.MILLISECONDS));
         }
     }
 
@@ -377,6 +369,5 @@ class RejectionsTest {
         Service service = app.getBean(Service.class);
 
         assertThat(service.find(7)).isNotNull();
-        assertThat(service.later(8).join()).isNotNull();
     }
 }

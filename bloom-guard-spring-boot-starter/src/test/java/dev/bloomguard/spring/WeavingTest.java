@@ -75,8 +75,10 @@ class WeavingTest {
     }
 
     @Test
-    void applicationWithNothingWovenFailsTheStartUp() {
-        assertThatThrownBy(aspectj()::start).hasMessageContaining("no class of this application is woven");
+    void applicationThatNeedsNoWeaverStarts() {
+        try (var app = aspectj().start()) {
+            assertThat(TestApp.guard(app, "users").mightExist(9)).isFalse();
+        }
     }
 
     static class StaticLookup {

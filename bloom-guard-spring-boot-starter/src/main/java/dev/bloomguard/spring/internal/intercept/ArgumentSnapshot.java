@@ -7,6 +7,7 @@ import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Currency;
 import java.util.List;
@@ -46,10 +47,10 @@ final class ArgumentSnapshot {
     private ArgumentSnapshot() {}
 
     /** Returns null if the arguments are too large, or hold something whose state cannot be copied. */
-    static @Nullable List<@Nullable Object> of(@Nullable Object[] arguments) {
+    static @Nullable List<@Nullable Object> of(@Nullable Object[] arguments, int parameters) {
         ArgumentSnapshot snapshot = new ArgumentSnapshot();
         try {
-            return snapshot.add(arguments) ? snapshot.values : null;
+            return snapshot.add(Arrays.copyOf(arguments, parameters)) ? snapshot.values : null;
         } catch (RuntimeException changedMeanwhile) {
             return null;
         }

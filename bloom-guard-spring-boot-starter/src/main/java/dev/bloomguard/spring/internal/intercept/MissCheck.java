@@ -1,5 +1,7 @@
 package dev.bloomguard.spring.internal.intercept;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.bloomguard.internal.KeyChecks;
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
@@ -11,12 +13,11 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.BooleanSupplier;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
@@ -43,8 +44,6 @@ final class MissCheck {
     /** So many trials may show nothing, as those of a find-or-create do, before the method stops paying for confirmations. */
     private static final int TRIALS = 16;
 
-    private static final int MOST_VARIANTS = 64;
-
     private static final Pattern DERIVED =
             Pattern.compile("(?!get(Reference)?ById$)(find|read|get|query|search|stream|count|exists).*By.+");
     private static final Pattern OWN_QUERY = Pattern.compile("Query|NativeQuery|Procedure|Aggregation");
@@ -57,35 +56,34 @@ final class MissCheck {
             "org.springframework.dao.TransientDataAccessException",
             "org.springframework.transaction.TransactionException");
 
-    /** Compares the end of a call with a rejection. The answer is null if that call cannot tell. */
-    @FunctionalInterface
-    interface Comparison {
-        @Nullable
-        Boolean isLikeRejection(@Nullable Object value, @Nullable Throwable failure, Object[] arguments);
-    }
+    /**
+     * Set while this thread runs an audited call. If a service calls a guarded repository, the inner guard lacks the same key, and
+     * its rejection would make every audit look like a miss. So the inner call is audited too.
+     */
+    private static final ThreadLocal<@Nullable Boolean> AUDITING = new ThreadLocal<>();
 
-    private final GuardedCall plan;
+    private final KeyChecks guard;
     private final AnnotatedMethod<BloomGuarded> method;
     private final boolean trusted;
     private final int[] otherParameters;
     private final AtomicBoolean warned = new AtomicBoolean();
-    private final Variant overflow;
 
-    /** Replaced whole, under the lock of this. */
-    private volatile Variant[] variants = {};
+    /** The variant in which no other argument is true, an enum or null. */
+    private final Variant usual;
+
+    /** One that is evicted goes on trial again. */
+    private final Cache<Long, Variant> variants =
+            Caffeine.newBuilder().maximumSize(1_000).executor(Runnable::run).build();
 
     /** @param keyParameter the index of the parameter that is the key, or -1 */
-    MissCheck(GuardedCall plan, AnnotatedMethod<BloomGuarded> method, int keyParameter) {
-        this.plan = plan;
+    MissCheck(KeyChecks guard, AnnotatedMethod<BloomGuarded> method, ResolvableType value, int keyParameter) {
+        this.guard = guard;
         this.method = method;
-        trusted = !plan.guard.audits() || isKnown(method, plan.returns.value().type());
+        trusted = !guard.audits() || isKnown(method, value);
         otherParameters = IntStream.range(0, trusted ? 0 : method.parameterCount())
                 .filter(i -> i != keyParameter)
                 .toArray();
-        overflow = new Variant(0);
-        overflow.trials = 0;
-        overflow.reason = method.name()
-                + " is called with too many combinations of flags to check each one's miss; guard a method below it";
+        usual = new Variant();
     }
 
     /** Whether a framework writes the method and it returns rows. An aggregate such as {@code sum} may give a value for no row. */
@@ -117,7 +115,6 @@ final class MissCheck {
                         (value.toClass() == Optional.class ? value.getGeneric() : value).toClass());
     }
 
-    /** It takes no lock and allocates nothing, except at a variant's first call. */
     @SuppressWarnings("EnumOrdinal") // It only tells the constants apart.
     Variant variantOf(@Nullable Object[] arguments) {
         long id = 0;
@@ -126,32 +123,12 @@ final class MissCheck {
             id = id * 1_000_003
                     + (argument instanceof Enum<?> choice
                             ? 3 + choice.ordinal()
-                            : argument == null ? 0 : Objects.equals(argument, true) ? 1 : 2);
+                            : argument == null ? 1 : Objects.equals(argument, true) ? 2 : 0);
         }
-        Variant known = find(id);
-        return known != null ? known : add(id);
+        return id == 0 ? usual : variants.get(id, same -> new Variant());
     }
 
-    private @Nullable Variant find(long id) {
-        Variant[] all = variants;
-        for (Variant variant : all) {
-            if (variant.id == id) {
-                return variant;
-            }
-        }
-        return all.length == MOST_VARIANTS ? overflow : null;
-    }
-
-    private synchronized Variant add(long id) {
-        Variant variant = find(id);
-        if (variant == null) {
-            variant = new Variant(id);
-            variants = Stream.concat(Stream.of(variants), Stream.of(variant)).toArray(Variant[]::new);
-        }
-        return variant;
-    }
-
-    private static boolean isOutage(@Nullable Throwable failure) {
+    static boolean isOutage(@Nullable Throwable failure) {
         return failure != null
                 && (failure instanceof Error
                         || Supertypes.include(failure.getClass(), OUTAGES)
@@ -189,8 +166,6 @@ final class MissCheck {
     /** The state of one variant of a call. */
     final class Variant {
 
-        private final long id;
-        private final KeyChecks checks;
         private volatile boolean matched = trusted;
 
         // Written under the lock of this.
@@ -200,15 +175,8 @@ final class MissCheck {
                         + " afterwards; if it creates the row, guard a method that only reads";
         private int likeRejections;
 
-        private Variant(long id) {
-            this.id = id;
-            checks = plan.guard.auditingWhile(() -> !matched || RunningAudits.include(null));
-        }
-
         /** They reject nothing while it is on trial. */
-        KeyChecks checks() {
-            return checks;
-        }
+        final KeyChecks checks = guard.auditingWhile(() -> !matched || AUDITING.get() != null);
 
         /** Why its calls pass, or null. */
         @Nullable
@@ -216,121 +184,48 @@ final class MissCheck {
             return matched || trials > 0 ? null : reason;
         }
 
-        /** Whether a row that it finds can be believed. Otherwise that may be just how it misses. */
         boolean hasMatched() {
             return matched;
         }
 
-        /** Runs a call that passes. The likenesses that earn a trial double, in case the trials keep failing. */
-        @Nullable
-        Object watch(MethodInvocation call, Comparison comparison, Outcome outcome) throws Throwable {
-            Object[] arguments = call.getArguments().clone();
-            return plan.returns.proceed(call, new Compared(outcome) {
-                @Override
-                public void ended(@Nullable Object value, @Nullable Throwable failure) {
-                    if (!Variant.this.equals(overflow)
-                            && Objects.equals(comparison.isLikeRejection(value, failure, arguments), true)) {
-                        earnTrial();
-                    }
-                }
-            });
+        /** Whether its miss is known, so that no result need be compared. */
+        boolean isTrusted() {
+            return trusted;
         }
 
-        private synchronized void earnTrial() {
-            likeRejections++;
-            if (Integer.bitCount(likeRejections) == 1 || likeRejections % 1024 == 0) {
+        /** Runs an audited call, which uses up a trial unless the variant has matched. */
+        @Nullable
+        Object audit(MethodInvocation call, MethodInterceptor step) throws Throwable {
+            synchronized (this) {
+                trials = matched ? trials : Math.max(0, trials - 1);
+            }
+            Boolean before = AUDITING.get();
+            AUDITING.set(true);
+            try {
+                return step.invoke(call);
+            } finally {
+                AUDITING.set(before);
+            }
+        }
+
+        /** Notes how a call ended that had to pass. The likenesses that earn a trial double, in case the trials keep failing. */
+        synchronized void watched(boolean likeRejection) {
+            if (likeRejection && (Integer.bitCount(++likeRejections) == 1 || likeRejections % 1024 == 0)) {
                 trials = Math.max(trials, 1);
             }
         }
 
-        /**
-         * Runs an audited call.
-         *
-         * @param absent the keys that the guard takes for absent
-         * @param returned completes when the call has left its advice, so that its transaction has ended
-         */
-        @Nullable
-        Object audit(
-                MethodInvocation call,
-                List<Object> absent,
-                @Nullable BooleanSupplier rememberedMiss,
-                CompletableFuture<?> returned,
-                Comparison comparison,
-                Outcome outcome)
-                throws Throwable {
-            Object[] arguments = call.getArguments().clone();
-            boolean wasMatched = matched;
-            if (!wasMatched) {
-                beginTrial();
-            }
-            return RunningAudits.run(plan.returns, call, new Compared(outcome) {
-                @Override
-                public Runnable whileAsynchronous() {
-                    return RunningAudits.cover(absent);
-                }
-
-                @Override
-                public void ended(@Nullable Object value, @Nullable Throwable failure) {
-                    Boolean like = trusted ? null : comparison.isLikeRejection(value, failure, arguments);
-                    // A row that a matched method finds has been reported, as one that the guard lacks.
-                    if (like == null || (like ? wasMatched : isOutage(failure) || (wasMatched && foundRow))) {
-                        return;
-                    }
-                    String difference = like ? null : difference(value, failure);
-                    var unused = returned.thenCompose(done -> plan.callerMaySeeUnknownRows()
-                                    ? CompletableFuture.completedFuture(false)
-                                    : plan.guard.areStillAbsent(plan.name, absent, rememberedMiss, !like))
-                            .thenAccept(stillAbsent -> {
-                                if (stillAbsent) {
-                                    settle(difference);
-                                }
-                            });
-                }
-            });
-        }
-
-        private synchronized void beginTrial() {
-            trials = Math.max(0, trials - 1);
-        }
-
-        private synchronized void settle(@Nullable String difference) {
-            if (difference != null) {
-                reason = difference;
+        /** Notes how an audited call ended whose keys are still absent. */
+        synchronized void missed(boolean likeRejection, @Nullable Object value, @Nullable Throwable failure) {
+            if (!likeRejection) {
+                reason = difference(value, failure);
                 trials = 0;
                 if (!warned.getAndSet(true)) {
                     LogFactory.getLog(MissCheck.class)
-                            .warn("@BloomGuarded on " + difference
-                                    + ". Until then its calls pass. This is logged once.");
+                            .warn("@BloomGuarded on " + reason + ". Until then its calls pass. This is logged once.");
                 }
             }
-            matched = difference == null;
-        }
-    }
-
-    /** Tells another outcome what was found, and compares the end itself. */
-    private abstract class Compared implements Outcome {
-
-        private final Outcome outcome;
-        volatile boolean foundRow;
-
-        Compared(Outcome outcome) {
-            this.outcome = outcome;
-        }
-
-        @Override
-        public void found(@Nullable Object value) {
-            foundRow = true;
-            outcome.found(value);
-        }
-
-        @Override
-        public void missed() {
-            outcome.missed();
-        }
-
-        @Override
-        public boolean awaitsEnd() {
-            return !trusted;
+            matched = likeRejection;
         }
     }
 }

@@ -11,7 +11,6 @@ import dev.bloomguard.spring.internal.intercept.expression.KeyExpression;
 import dev.bloomguard.spring.internal.intercept.expression.ManyKeys;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
-import java.util.Arrays;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -110,13 +109,9 @@ final class RememberedMisses implements MissMemory {
             start = guard.now();
             // Such a transaction may have deleted the row, and may yet roll back.
             mayRemember = !Transactions.isReadWrite();
-            snapshot = ArgumentSnapshot.of(Arrays.copyOf(arguments, parameters));
+            snapshot = ArgumentSnapshot.of(arguments, parameters);
             Object token = tokens.getIfPresent(hash);
             return token != null && snapshot != null && misses.getIfPresent(new Miss(token, snapshot)) != null;
-        }
-
-        void doNotRemember() {
-            mayRemember = false;
         }
 
         /** Does nothing for a call that was never asked, such as one that only a confirmation let pass. */
@@ -130,7 +125,7 @@ final class RememberedMisses implements MissMemory {
                         hash, start, () -> misses.put(new Miss(tokens.get(hash, it -> new Object()), values), true));
             } else {
                 warning.accept(
-                        "A miss is not remembered, because its arguments are too large or are not" + " plain values.");
+                        "A miss is not remembered, because its arguments are too large or are not plain values.");
             }
         }
     }

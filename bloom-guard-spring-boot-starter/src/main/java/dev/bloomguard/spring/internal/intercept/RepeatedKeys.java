@@ -2,14 +2,10 @@ package dev.bloomguard.spring.internal.intercept;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import dev.bloomguard.spring.internal.intercept.returns.Outcome;
 import dev.bloomguard.spring.internal.intercept.returns.ReturnType;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.LongSupplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -20,96 +16,81 @@ import org.jspecify.annotations.Nullable;
  * answer them for nothing, while the guard would confirm each one. The method then runs as if unguarded, so the cache holds
  * no entry that it would not have held anyway.
  *
- * <p>Only {@link #PLACES} calls go that way, since a flood must not fill the cache. A call that gets past the cache twice in a
- * row shows that the cache keeps no miss, and then none is sent for a while.
+ * <p>Only {@link #PLACES} new calls go that way in each {@link #PERIOD}, since a flood must not fill the cache. A call that gets
+ * past the cache twice in a row shows that the cache keeps no miss. It loses its place, and that period has no more to give.
  */
 final class RepeatedKeys {
 
     private static final int REPEATS = 3;
     private static final int PLACES = 16;
-    private static final int MOST_COUNTED = 1_000;
-    private static final Duration IDLE = Duration.ofMinutes(10);
-    private static final long PAUSE = TimeUnit.MINUTES.toNanos(1);
+    private static final Duration PERIOD = Duration.ofMinutes(10);
+
+    private static final class Repeat {
+        /** Counted without a lock, since a lost count only delays a place. */
+        int confirmations;
+
+        volatile boolean hasPlace;
+
+        /** Whether its last run, which has ended, got past the cache. */
+        volatile boolean gotPast;
+    }
 
     private final ReturnType returns;
     private final int parameters;
     private final LongSupplier clock;
 
-    /** Both are keyed by a copy of all the arguments, since the cache's key may be made of any of them. */
-    private final Cache<List<@Nullable Object>, AtomicInteger> rejections;
+    /** Keyed by a copy of all the arguments, since the cache's key may be made of any of them. */
+    private final Cache<List<@Nullable Object>, Repeat> repeats =
+            Caffeine.newBuilder().maximumSize(1_000).executor(Runnable::run).build();
 
-    /** For each call that has a place: whether its last run, which has ended, got past the cache. */
-    private final Cache<List<@Nullable Object>, AtomicBoolean> places;
-
-    private volatile long pausedUntil;
+    // Guarded by this.
+    private long periodEndsAt;
+    private int freePlaces;
 
     RepeatedKeys(ReturnType returns, int parameters, LongSupplier clock) {
         this.returns = returns;
         this.parameters = parameters;
         this.clock = clock;
-        pausedUntil = clock.getAsLong();
-        rejections = Caffeine.newBuilder()
-                .maximumSize(MOST_COUNTED)
-                .expireAfterWrite(IDLE)
-                .executor(Runnable::run)
-                .ticker(clock::getAsLong)
-                .build();
-        places = Caffeine.newBuilder()
-                .expireAfterAccess(IDLE)
-                .executor(Runnable::run)
-                .ticker(clock::getAsLong)
-                .build();
+        periodEndsAt = clock.getAsLong();
     }
 
-    /** What this class knows a call by, or null if its arguments cannot be copied. */
+    /** For a call whose key is about to be confirmed. Returns the way through the cache if it has a place, and otherwise null. */
     @Nullable
-    List<@Nullable Object> identify(MethodInvocation call) {
-        return ArgumentSnapshot.of(Arrays.copyOf(call.getArguments(), parameters));
-    }
-
-    /** Notes that the source has confirmed this call's key as absent. */
-    void rejected(List<@Nullable Object> id) {
-        if (clock.getAsLong() - pausedUntil >= 0
-                && rejections.get(id, same -> new AtomicInteger()).incrementAndGet() >= REPEATS) {
-            admit(id);
-        }
-    }
-
-    private synchronized void admit(List<@Nullable Object> id) {
-        places.cleanUp();
-        if (places.estimatedSize() < PLACES) {
-            places.asMap().putIfAbsent(id, new AtomicBoolean());
-        }
-    }
-
-    /** Returns the way through the cache if the call has a place, and otherwise null. */
-    @Nullable
-    MethodInterceptor toCache(List<@Nullable Object> id, InnerAdvice advice) {
-        AtomicBoolean lastGotPast = places.getIfPresent(id);
-        if (lastGotPast == null) {
+    MethodInterceptor toCache(MethodInvocation call, InnerAdvice advice) {
+        List<@Nullable Object> id = ArgumentSnapshot.of(call.getArguments(), parameters);
+        Repeat repeat = id == null ? null : repeats.get(id, same -> new Repeat());
+        if (repeat == null || !(repeat.hasPlace || (++repeat.confirmations > REPEATS && givePlace(repeat)))) {
             return null;
         }
         // Calls that overlap may all find the cache empty, so only one that had ended before this one began counts.
-        boolean shouldBeCached = lastGotPast.get();
+        boolean shouldBeCached = repeat.gotPast;
         AtomicBoolean gotPast = new AtomicBoolean();
-        MethodInterceptor probe = call -> {
+        MethodInterceptor probe = rest -> {
             gotPast.set(true);
             if (shouldBeCached) {
-                pausedUntil = clock.getAsLong() + PAUSE;
-                places.invalidate(id);
+                takePlaceFrom(repeat);
             }
-            return call.proceed();
+            return rest.proceed();
         };
-        return call -> returns.proceed(advice.behindCaches(call, probe), new Outcome() {
-            @Override
-            public void ended(@Nullable Object value, @Nullable Throwable failure) {
-                lastGotPast.set(gotPast.get());
-            }
+        return same -> returns.proceed(
+                advice.behindCaches(same, probe), (end, value, failure) -> repeat.gotPast = gotPast.get());
+    }
 
-            @Override
-            public boolean awaitsEnd() {
-                return true;
-            }
-        });
+    private synchronized boolean givePlace(Repeat repeat) {
+        if (clock.getAsLong() - periodEndsAt >= 0) {
+            periodEndsAt = clock.getAsLong() + PERIOD.toNanos();
+            freePlaces = PLACES;
+        }
+        if (!repeat.hasPlace && freePlaces > 0) {
+            freePlaces--;
+            repeat.gotPast = false;
+            repeat.hasPlace = true;
+        }
+        return repeat.hasPlace;
+    }
+
+    private synchronized void takePlaceFrom(Repeat repeat) {
+        repeat.hasPlace = false;
+        freePlaces = 0;
     }
 }

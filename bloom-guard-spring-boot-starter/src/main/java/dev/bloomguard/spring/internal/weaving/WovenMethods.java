@@ -4,14 +4,20 @@ import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.annotated.ApplicationClasses;
 import dev.bloomguard.spring.internal.intercept.Plans;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.apache.commons.logging.LogFactory;
+import org.aspectj.weaver.loadtime.Aj;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
+import org.springframework.core.io.ClassPathResource;
+import org.springframework.util.ClassUtils;
 
 /** Divides the annotated methods between the weaver and the proxies, and refuses those that neither has reached. */
 public final class WovenMethods {
@@ -48,19 +54,11 @@ public final class WovenMethods {
 
     /** Checks the beans, lazy ones too, and the classes in the application's packages, whose objects may not be beans. */
     public void checkAll(ConfigurableListableBeanFactory beans) {
-        List<AnnotatedMethod<?>> ofBeans = plans.methodsOfBeans();
-        ofBeans.forEach(found -> check(found.beanType()));
-        List<AnnotatedMethod<?>> others = ApplicationClasses.annotated(beans)
+        plans.methodsOfBeans().forEach(found -> check(found.beanType()));
+        ApplicationClasses.annotated(beans)
                 .flatMap(this::in)
                 .filter(WovenMethods::isForWeaver)
-                .toList();
-        others.forEach(WovenMethods::requireWoven);
-        if (others.isEmpty()
-                && ofBeans.stream().noneMatch(WovenMethods::isForWeaver)
-                && !Weaver.isAgentWeaving(ADD_ASPECT, beans.getBeanClassLoader())) {
-            throw new IllegalStateException(
-                    "bloom-guard.advice-mode is aspectj, but no class of this application is woven." + WAY_OUT);
-        }
+                .forEach(WovenMethods::requireWoven);
     }
 
     /** Checks a bean's type, and tells whether it has any annotation. */
@@ -103,9 +101,33 @@ public final class WovenMethods {
 
     private static void requireWoven(AnnotatedMethod<?> found) {
         Method method = found.override();
-        if (!Weaver.hasWoven(method, found.annotation() instanceof BloomGuarded ? GUARDED_ASPECT : ADD_ASPECT)) {
+        if (!isWoven(method, found.annotation() instanceof BloomGuarded ? GUARDED_ASPECT : ADD_ASPECT)) {
             throw new IllegalStateException(found.place() + ": bloom-guard.advice-mode is aspectj, but "
                     + method.getDeclaringClass().getName() + " is not woven with bloom-guard's aspects." + WAY_OUT);
+        }
+    }
+
+    /**
+     * Tells without calling the method. Around advice moves a method's body to {@code name_aroundBodyN}, whichever aspect it is
+     * from. So the aspect must also be named in the class file, if that was woven, or else be known to the load-time weaver.
+     */
+    private static boolean isWoven(Method method, String aspect) {
+        Class<?> type = method.getDeclaringClass();
+        List<String> bodies = Stream.of(type.getDeclaredMethods())
+                .map(Method::getName)
+                .filter(name -> name.startsWith(method.getName() + "_aroundBody"))
+                .toList();
+        try {
+            String classFile = new ClassPathResource(ClassUtils.getClassFileName(type), type)
+                    .getContentAsString(StandardCharsets.ISO_8859_1);
+            return !bodies.isEmpty()
+                    && (classFile.contains(aspect.replace('.', '/'))
+                            || (!bodies.stream().allMatch(classFile::contains)
+                                    && new Aj()
+                                            .getNamespace(type.getClassLoader())
+                                            .contains(aspect)));
+        } catch (IOException unreadable) {
+            throw new UncheckedIOException(unreadable);
         }
     }
 }

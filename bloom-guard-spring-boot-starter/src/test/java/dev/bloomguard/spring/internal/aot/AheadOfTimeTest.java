@@ -77,7 +77,7 @@ class AheadOfTimeTest {
     interface Lookups<K> {
 
         @BloomGuarded(value = "users", key = "#order.customer.id", orThrow = Missing.class)
-        String byOrder(Order order, Unread unread);
+        Unread byOrder(Order order);
 
         @BloomGuarded("seats")
         List<String> byKeys(List<K> keys);

@@ -2,11 +2,14 @@ package dev.bloomguard.spring.internal.intercept.expression;
 
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.annotated.Supertypes;
+import java.lang.annotation.Annotation;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Enumeration;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.stream.BaseStream;
@@ -15,7 +18,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.context.expression.BeanFactoryResolver;
+import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.ResolvableType;
+import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.expression.EvaluationContext;
 import org.springframework.expression.ParseException;
 import org.springframework.expression.spel.ExpressionState;
@@ -32,6 +37,14 @@ import org.springframework.expression.spel.support.StandardEvaluationContext;
 /** A SpEL expression over the arguments of one method, and perhaps its result. It never uses up an argument. */
 public final class CallExpression {
 
+    /** In place of a parameter's index: {@code #result}, and what is no variable. */
+    static final int RESULT = -1;
+
+    static final int NONE = -2;
+
+    private static final Set<String> NAMING_ANNOTATIONS =
+            Set.of("org.springframework.data.repository.query.Param", "org.apache.ibatis.annotations.Param");
+
     /** They are no collections, but reading them leaves them intact. */
     private static final Set<String> JSON_TREES = Set.of(
             "com.fasterxml.jackson.databind.JsonNode",
@@ -39,10 +52,16 @@ public final class CallExpression {
             "com.google.gson.JsonArray",
             "org.json.JSONArray");
 
-    private final String role;
+    final String role;
+    final String text;
+    final SpelNode root;
+    private final AnnotatedMethod<?> method;
     private final @Nullable ResolvableType resultType;
     private final SpelExpression expression;
-    private final Variables variables;
+
+    /** The names that the expression may use, each with its parameter's index. */
+    private final Map<String, Integer> variables = new HashMap<>();
+
     private final StandardEvaluationContext shared = new StandardEvaluationContext();
 
     /** The parts of the expression whose values it goes through, as {@code #users} in {@code #users.![id]}. */
@@ -61,11 +80,13 @@ public final class CallExpression {
             @Nullable ResolvableType resultType,
             BeanFactory beans) {
         this.role = role;
+        this.text = text;
+        this.method = method;
         this.resultType = resultType;
         expression = parse(role, text);
-        variables = Variables.of(method, resultType != null);
-        variablesIn(root()).forEach(name -> variables.require(role, name));
-        findIterated(root());
+        root = expression.getAST();
+        nameVariables();
+        findIterated(root);
         shared.setBeanResolver(new BeanFactoryResolver(beans));
         // The shared context makes its resolvers on first use, which must not be a race.
         var unused = contextOf(new Object[0], null);
@@ -78,6 +99,45 @@ public final class CallExpression {
             throw new IllegalArgumentException("The " + role + " \"" + text + "\" is not valid SpEL ("
                     + unparsable.getMessage() + "). Write it like \"#id\" or \"#request.id\".");
         }
+    }
+
+    /** Where two parameters claim a name, a {@code @Param} wins over a declared name, and that over a position. */
+    private void nameVariables() {
+        List<String> choices = new ArrayList<>();
+        for (int i = 0; i < method.parameterCount(); i++) {
+            variables.put(bestName(method, i), i);
+            choices.add("#" + bestName(method, i));
+        }
+        for (int i = 0; i < method.parameterCount(); i++) {
+            for (String name : List.of(declaredName(method, i), "p" + i, "a" + i)) {
+                variables.putIfAbsent(name, i);
+            }
+        }
+        if (resultType != null) {
+            variables.put("result", RESULT);
+            choices.add("#result");
+        }
+        boolean namesAreLost =
+                method.parameterCount() > 0 && declaredName(method, 0).equals("p0");
+        variablesIn(root).filter(name -> !variables.containsKey(name)).forEach(name -> {
+            throw new IllegalArgumentException(
+                    "The " + role + " uses #" + name + ", which this method does not have. Use one of " + choices
+                            + (namesAreLost ? ", or compile with -parameters to keep the names." : "."));
+        });
+    }
+
+    static String bestName(AnnotatedMethod<?> method, int index) {
+        for (Annotation annotation : method.method().getParameterAnnotations()[index]) {
+            if (NAMING_ANNOTATIONS.contains(annotation.annotationType().getName())) {
+                return String.valueOf(AnnotationUtils.getValue(annotation));
+            }
+        }
+        return declaredName(method, index);
+    }
+
+    private static String declaredName(AnnotatedMethod<?> method, int index) {
+        String[] names = new DefaultParameterNameDiscoverer().getParameterNames(method.method());
+        return names == null || index >= names.length || names[index] == null ? "p" + index : names[index];
     }
 
     /** What is inside a projection or a selection depends on the element, so it cannot be evaluated ahead. */
@@ -109,34 +169,31 @@ public final class CallExpression {
         return variable.toStringAST().substring(1);
     }
 
-    SpelNode root() {
-        return expression.getAST();
+    /** The links of a chain such as {@code #user.id}, or else the node alone. */
+    static List<SpelNode> stepsOf(SpelNode node) {
+        return node instanceof CompoundExpression ? children(node).toList() : List.of(node);
     }
 
-    String role() {
-        return role;
-    }
-
-    String text() {
-        return expression.getExpressionString();
-    }
-
-    /** The index of the parameter that this node names, {@link Variables#RESULT}, or {@link Variables#NONE}. */
+    /** The index of the parameter that this node names, {@link #RESULT}, or {@link #NONE}. */
     int indexOf(SpelNode node) {
-        return node instanceof VariableReference variable ? variables.indexOf(name(variable)) : Variables.NONE;
+        return node instanceof VariableReference variable ? variables.getOrDefault(name(variable), NONE) : NONE;
     }
 
-    /** Checks steps such as {@code #user.id} against the declared types. Returns null unless they are a variable's properties. */
+    /**
+     * Returns null unless the node is a variable, or a chain of its properties such as {@code #user.id}.
+     *
+     * @param strict whether to refuse a property that the declared type lacks
+     */
     @Nullable
-    PropertyPath pathOf(List<SpelNode> steps) {
+    PropertyPath pathOf(SpelNode node, boolean strict) {
+        List<SpelNode> steps = stepsOf(node);
         int start = indexOf(steps.get(0));
-        ResolvableType type =
-                start >= 0 ? variables.method().parameterType(start) : start == Variables.RESULT ? resultType : null;
-        return type == null ? null : PropertyPath.of(role, type, steps.subList(1, steps.size()));
+        ResolvableType type = start >= 0 ? method.parameterType(start) : start == RESULT ? resultType : null;
+        return type == null ? null : PropertyPath.of(role, strict, start, type, steps.subList(1, steps.size()));
     }
 
     boolean usesArguments() {
-        return variablesIn(root()).anyMatch(name -> variables.indexOf(name) >= 0);
+        return variablesIn(root).anyMatch(name -> variables.getOrDefault(name, NONE) >= 0);
     }
 
     /** The value of a part that needs no variable. */
@@ -146,7 +203,7 @@ public final class CallExpression {
     }
 
     boolean usesResult() {
-        return variablesIn(root()).anyMatch(name -> variables.indexOf(name) == Variables.RESULT);
+        return resultType != null && variablesIn(root).anyMatch("result"::equals);
     }
 
     /** Throws {@link ReadableOnceException} if evaluating would take elements that the method or its caller needs. */
@@ -175,7 +232,8 @@ public final class CallExpression {
         StandardEvaluationContext context = new StandardEvaluationContext() {
             @Override
             public @Nullable Object lookupVariable(String name) {
-                Object value = Variables.valueOf(variables.indexOf(name), arguments, result);
+                int index = variables.getOrDefault(name, NONE);
+                Object value = index >= 0 ? arguments[index] : index == RESULT ? result : null;
                 if (value instanceof Iterator || value instanceof Enumeration || value instanceof BaseStream) {
                     throw new ReadableOnceException(value);
                 }

@@ -1,18 +1,19 @@
 package dev.bloomguard.spring.internal.intercept.expression;
 
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.core.ResolvableType;
 import org.springframework.expression.spel.SpelNode;
-import org.springframework.expression.spel.ast.CompoundExpression;
 import org.springframework.expression.spel.ast.InlineList;
 import org.springframework.expression.spel.ast.Projection;
 import org.springframework.expression.spel.ast.PropertyOrFieldReference;
 
-/** Reads the key of a call. A parameter, or a path of properties from one, is read without SpEL. */
+/** Reads the key of a call. A parameter, a path of properties from one, and a list of such parts are read without SpEL. */
 public final class KeyExpression {
 
     private final CallExpression expression;
@@ -22,21 +23,27 @@ public final class KeyExpression {
     private final int start;
 
     private final @Nullable PropertyPath path;
+
+    /** The parts of a composite key, if each is a path; otherwise none. */
+    private final List<PropertyPath> parts;
+
     private final Consumer<String> warning;
 
     private KeyExpression(String text, AnnotatedMethod<?> method, @Nullable ResolvableType result, BeanFactory beans) {
         warning = method.warningOnce(KeyExpression.class);
         expression = new CallExpression("key", text, method, result, beans);
-        SpelNode root = expression.root();
-        steps = root instanceof CompoundExpression
-                ? CallExpression.children(root).toList()
-                : List.of(root);
+        steps = CallExpression.stepsOf(expression.root);
         if (steps.get(0) instanceof PropertyOrFieldReference bare) {
             throw new IllegalArgumentException("The key \"" + text + "\" does not start at a parameter. Put # before"
                     + " a parameter's name, as in \"#" + bare.getName() + "\".");
         }
         start = expression.indexOf(steps.get(0));
-        path = expression.pathOf(steps);
+        path = expression.pathOf(expression.root, true);
+        List<PropertyPath> paths = CallExpression.children(expression.root)
+                .map(part -> expression.pathOf(part, false))
+                .filter(Objects::nonNull)
+                .toList();
+        parts = isComposite() && paths.size() == expression.root.getChildCount() ? paths : List.of();
     }
 
     /**
@@ -48,7 +55,7 @@ public final class KeyExpression {
             String text, AnnotatedMethod<?> method, @Nullable ResolvableType result, BeanFactory beans) {
         int parameters = method.parameterCount();
         if (text.isBlank() && parameters != 1) {
-            String example = parameters > 0 ? Variables.bestName(method, 0) : result != null ? "result.id" : "id";
+            String example = parameters > 0 ? CallExpression.bestName(method, 0) : result != null ? "result.id" : "id";
             throw new IllegalArgumentException("The method has " + parameters + " parameters and no key. Say what the"
                     + " key is, for example key = \"#" + example + "\".");
         }
@@ -56,9 +63,14 @@ public final class KeyExpression {
     }
 
     public @Nullable Object read(@Nullable Object[] arguments, @Nullable Object result) throws Throwable {
-        return path != null
-                ? path.read(Variables.valueOf(start, arguments, result))
-                : expression.evaluate(arguments, result);
+        if (parts.isEmpty()) {
+            return path != null ? path.read(arguments, result) : expression.evaluate(arguments, result);
+        }
+        @Nullable Object[] values = new Object[parts.size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = parts.get(i).read(arguments, result);
+        }
+        return Arrays.asList(values);
     }
 
     /** Logs the first failure. It leaves out the message of the application's exception, which may hold a key. */
@@ -66,7 +78,7 @@ public final class KeyExpression {
         String cause = failure instanceof ReadableOnceException
                 ? failure.getMessage() + ". Until then, "
                 : "threw " + failure.getClass().getName() + ", so ";
-        warning.accept("The key \"" + expression.text() + "\" " + cause + consequence + ".");
+        warning.accept("The key \"" + expression.text + "\" " + cause + consequence + ".");
     }
 
     /** The key's declared type, or {@code Object} if only a call can tell. */
@@ -76,7 +88,7 @@ public final class KeyExpression {
 
     /** Whether it is written as {@code {#a, #b}}: one key of several parts. */
     public boolean isComposite() {
-        return expression.root() instanceof InlineList;
+        return expression.root instanceof InlineList;
     }
 
     public boolean mayBeMany() {

@@ -6,7 +6,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Tells a collection or array of keys from a single key. */
@@ -32,18 +31,17 @@ public final class ManyKeys {
 
     /** The keys, in their order, in a new list. */
     public static List<@Nullable Object> listOf(Object many) {
+        if (many instanceof Collection<?> collection) {
+            return new ArrayList<>(collection);
+        }
         List<@Nullable Object> keys = new ArrayList<>();
-        forEach(many, keys::add);
-        return keys;
-    }
-
-    public static void forEach(Object many, Consumer<@Nullable Object> action) {
         if (many instanceof Iterable<?> iterable) {
-            iterable.forEach(action);
+            iterable.forEach(keys::add);
         } else {
             for (int i = 0; i < Array.getLength(many); i++) {
-                action.accept(Array.get(many, i));
+                keys.add(Array.get(many, i));
             }
         }
+        return keys;
     }
 }

@@ -100,7 +100,7 @@ public final class MissValue {
 
     private CallExpression parse(String role, String text, @Nullable ResolvableType result, BeanFactory beans) {
         CallExpression expression = new CallExpression(role, text, method, result, beans);
-        checkNames(expression, expression.root(), beans);
+        checkNames(expression, expression.root, beans);
         return expression;
     }
 
@@ -114,7 +114,7 @@ public final class MissValue {
         if (!(node instanceof CompoundExpression)) {
             return;
         }
-        var unused = expression.pathOf(steps);
+        var unused = expression.pathOf(node, true);
         if (steps.get(0) instanceof TypeReference
                 && steps.get(1) instanceof MethodReference called
                 && attempt(expression, () -> expression.valueOf(steps.get(0))).value() instanceof Class<?> owner
@@ -175,7 +175,7 @@ public final class MissValue {
     }
 
     private static IllegalArgumentException mistake(CallExpression expression, String cause) {
-        return new IllegalArgumentException("The " + expression.role() + " \"" + expression.text() + "\" cannot work: "
+        return new IllegalArgumentException("The " + expression.role + " \"" + expression.text + "\" cannot work: "
                 + cause + ". Check its spelling, and name a class with its package.");
     }
 }

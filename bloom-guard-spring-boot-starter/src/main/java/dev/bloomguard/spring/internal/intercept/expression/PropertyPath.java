@@ -19,16 +19,21 @@ import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.StringUtils;
 
-/** A chain of properties, such as {@code .user.id}, resolved against the declared types as SpEL would resolve it. */
+/**
+ * A variable and a chain of its properties, such as {@code #order.user.id}, resolved against the declared types as SpEL would.
+ *
+ * @param variable a parameter's index, or {@link CallExpression#RESULT}
+ */
 @SuppressWarnings("ArrayRecordComponent") // Paths are never compared.
-record PropertyPath(Step[] steps, Class<?> type) {
+record PropertyPath(int variable, Step[] steps, Class<?> type) {
 
     private static final MethodType GETTER = MethodType.methodType(Object.class, Object.class);
 
     record Step(MethodHandle getter, boolean nullSafe) {}
 
     /** Returns null if the nodes are more than properties, or if only the class of an actual value can tell. */
-    static @Nullable PropertyPath of(String role, ResolvableType start, List<SpelNode> nodes) {
+    static @Nullable PropertyPath of(
+            String role, boolean strict, int variable, ResolvableType start, List<SpelNode> nodes) {
         Step[] steps = new Step[nodes.size()];
         ResolvableType type = start;
         for (int i = 0; i < steps.length; i++) {
@@ -36,12 +41,11 @@ record PropertyPath(Step[] steps, Class<?> type) {
                 return null;
             }
             AccessibleObject member = member(type.toClass(), property.getName());
-            if (member == null) {
+            if (member == null && strict) {
                 refuseIfCertain(role, type.toClass(), property.getName());
-                return null;
             }
-            MethodHandle getter = handle(member);
-            if (getter == null) {
+            MethodHandle getter = member == null ? null : handle(member);
+            if (member == null || getter == null) {
                 return null;
             }
             steps[i] = new Step(getter.asType(GETTER), property.isNullSafe());
@@ -49,7 +53,7 @@ record PropertyPath(Step[] steps, Class<?> type) {
                     ? memberType(ResolvableType.forMethodReturnType(method), method.getDeclaringClass(), type)
                     : memberType(ResolvableType.forField((Field) member), ((Field) member).getDeclaringClass(), type);
         }
-        return new PropertyPath(steps, type.toClass());
+        return new PropertyPath(variable, steps, type.toClass());
     }
 
     private static ResolvableType memberType(ResolvableType declared, Class<?> declarer, ResolvableType owner) {
@@ -95,8 +99,8 @@ record PropertyPath(Step[] steps, Class<?> type) {
     }
 
     @Nullable
-    Object read(@Nullable Object start) throws Throwable {
-        Object value = start;
+    Object read(@Nullable Object[] arguments, @Nullable Object result) throws Throwable {
+        Object value = variable >= 0 ? arguments[variable] : result;
         for (Step step : steps) {
             value = value == null && step.nullSafe()
                     ? null

@@ -2,13 +2,12 @@ package dev.bloomguard.spring.internal.intercept.returns;
 
 import dev.bloomguard.internal.KeyChecks;
 import dev.bloomguard.internal.Verdict;
+import dev.bloomguard.spring.internal.intercept.returns.Outcome.End;
 import dev.bloomguard.spring.internal.mapping.DataAccess.RejectionResult;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.CompletionStage;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInvocation;
@@ -34,32 +33,26 @@ public final class FutureReturn extends ReturnType {
 
     @Override
     public @Nullable Object proceed(MethodInvocation call, Outcome outcome) throws Throwable {
-        Runnable ended = outcome.whileAsynchronous();
-        Object future = null;
+        Object future;
         try {
             future = proceed(call);
-            if (future == null) {
-                outcome.ended(Outcome.OTHER, null);
-            }
-            return future;
         } catch (Throwable thrownAtOnce) {
-            outcome.ended(Outcome.OTHER, thrownAtOnce);
+            outcome.ended(End.UNCLEAR, Outcome.OTHER, thrownAtOnce);
             throw thrownAtOnce;
-        } finally {
-            if (future instanceof CompletionStage<?> stage) {
-                // The caller gets the method's own future, so that cancelling it still works.
-                var unused = stage.whenComplete((result, failure) -> {
-                    ended.run();
-                    if (failure == null) {
-                        value.observeInPlace(result, call.getArguments(), outcome);
-                    } else {
-                        observeFailure(failure instanceof CompletionException ? failure.getCause() : failure, outcome);
-                    }
-                });
-            } else {
-                ended.run();
-            }
         }
+        if (future instanceof CompletionStage<?> stage) {
+            // The caller gets the method's own future, so that cancelling it still works.
+            var unused = stage.whenComplete((result, failure) -> {
+                if (failure == null) {
+                    value.observeInPlace(result, call.getArguments(), outcome);
+                } else {
+                    observeFailure(failure instanceof CompletionException ? failure.getCause() : failure, outcome);
+                }
+            });
+        } else if (future == null) {
+            outcome.ended(End.UNCLEAR, Outcome.OTHER, null);
+        }
+        return future;
     }
 
     @Override
@@ -73,45 +66,7 @@ public final class FutureReturn extends ReturnType {
             return super.confirm(guard, keys, call, sequel);
         }
         CompletableFuture<Verdict[]> confirmed = guard.confirmLater(keys);
-        if (confirmed.isDone()) {
-            return sequel.run(confirmed.join());
-        }
-        CompletableFuture<@Nullable Object> result = new CompletableFuture<>();
-        var unused = confirmed
-                .thenAcceptAsync(verdicts -> resume(sequel, verdicts, result), ReactorReturn::runWhereItMayBlock)
-                .exceptionally(refused -> {
-                    result.completeExceptionally(refused);
-                    return null;
-                });
-        return result;
-    }
-
-    private static void resume(Sequel sequel, Verdict[] verdicts, CompletableFuture<@Nullable Object> result) {
-        try {
-            Object future = result.isCancelled() ? null : sequel.run(verdicts);
-            if (future instanceof Future<?> cancellable) {
-                var unused = result.whenComplete((content, failure) -> {
-                    if (result.isCancelled()) {
-                        cancellable.cancel(true);
-                    }
-                });
-            }
-            if (future instanceof CompletionStage<?> stage) {
-                var unused = stage.whenComplete((content, failure) -> {
-                    if (failure == null) {
-                        result.complete(content);
-                    } else {
-                        result.completeExceptionally(failure);
-                    }
-                });
-            } else {
-                result.complete(future instanceof Future<?> plain ? plain.get() : null);
-            }
-        } catch (ExecutionException failed) {
-            result.completeExceptionally(Objects.requireNonNullElse(failed.getCause(), failed));
-        } catch (Throwable failure) {
-            result.completeExceptionally(failure);
-        }
+        return confirmed.isDone() ? sequel.run(confirmed.join()) : ReactorReturn.resumeElsewhere(confirmed, sequel);
     }
 
     @Override

@@ -15,7 +15,9 @@ import java.util.Comparator;
 import java.util.Date;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.BeanUtils;
@@ -24,6 +26,7 @@ import org.springframework.core.convert.ConversionService;
 import org.springframework.core.convert.support.DefaultConversionService;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
+import org.springframework.util.function.SingletonSupplier;
 
 /** The exception that {@code orThrow} names, and how to make it. */
 final class MissException {
@@ -32,7 +35,9 @@ final class MissException {
     private final List<CallExpression> expressions;
     private final List<Constructor<?>> constructors;
     private final Consumer<String> warning;
-    private final Class<?> beanType;
+
+    /** Where a message may be written: in the method's class, in the exception's, or in {@code Optional.orElseThrow()}. */
+    private final Supplier<String> constants;
 
     /** The method's own message, once a real miss has shown it. */
     private volatile @Nullable MissMessage message;
@@ -42,8 +47,11 @@ final class MissException {
 
     private MissException(AnnotatedMethod<BloomGuarded> method, BeanFactory beans) {
         warning = method.warningOnce(MissException.class);
-        beanType = method.beanType();
         type = method.annotation().orThrow();
+        constants = SingletonSupplier.of(
+                () -> MissMessage.constantsOf(method.override().getDeclaringClass())
+                        + MissMessage.constantsOf(this.type)
+                        + MissMessage.constantsOf(Optional.class));
         expressions = Arrays.stream(method.annotation().orThrowWith())
                 .map(text -> new CallExpression("orThrowWith expression", text, method, null, beans))
                 .toList();
@@ -100,13 +108,14 @@ final class MissException {
     }
 
     private boolean learn(Throwable real, @Nullable Object[] arguments) {
-        for (MissMessage candidate : MissMessage.candidates(real, arguments, beanType)) {
+        for (MissMessage candidate :
+                MissMessage.candidates(String.valueOf(real.getMessage()), arguments, constants.get())) {
             try {
                 if (areAlike(real, createWith(candidate, arguments))) {
                     message = candidate;
                     return true;
                 }
-            } catch (ReflectiveOperationException takesNoSuchMessage) {
+            } catch (ReflectiveOperationException | IllegalArgumentException takesNoSuchMessage) {
                 // Another may fit.
             }
         }
@@ -134,11 +143,7 @@ final class MissException {
     }
 
     private Throwable createWith(MissMessage text, @Nullable Object[] arguments) throws ReflectiveOperationException {
-        Constructor<?> last = constructors.get(constructors.size() - 1);
-        if (last.getParameterCount() == 0) {
-            throw new NoSuchMethodException();
-        }
-        return type.cast(last.newInstance(text.with(arguments)));
+        return type.cast(constructors.get(constructors.size() - 1).newInstance(text.with(arguments)));
     }
 
     /** A proxy would wrap a checked exception that the method does not declare. */

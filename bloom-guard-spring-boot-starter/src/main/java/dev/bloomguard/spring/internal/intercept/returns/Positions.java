@@ -4,7 +4,6 @@ import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.intercept.expression.ManyKeys;
 import java.lang.reflect.Array;
 import java.util.ArrayList;
-import java.util.BitSet;
 import java.util.Hashtable;
 import java.util.List;
 import java.util.Map;
@@ -13,7 +12,9 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.Future;
+import java.util.function.IntPredicate;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 
@@ -46,9 +47,9 @@ public record Positions(Class<?> type, Supplier<@Nullable Object> blank) {
      * Gives the result that the method would have given for all the keys.
      *
      * @param result the method's result for the keys that were not rejected
-     * @param rejected the indexes of the others
+     * @param rejected tells the others by their indexes
      */
-    public Object fill(Object result, List<@Nullable Object> keys, BitSet rejected) {
+    public Object fill(Object result, List<@Nullable Object> keys, IntPredicate rejected) {
         if (result instanceof Map<?, ?> rows) {
             return fillMap(rows, keys, rejected);
         }
@@ -56,24 +57,25 @@ public record Positions(Class<?> type, Supplier<@Nullable Object> blank) {
             return result;
         }
         List<@Nullable Object> rows = ManyKeys.listOf(result);
-        if (rows.size() + rejected.cardinality() != keys.size()) {
+        if (rows.size()
+                != IntStream.range(0, keys.size()).filter(rejected.negate()).count()) {
             // The method did not answer by position this time, so there are no places to fill.
             return result;
         }
         List<@Nullable Object> all = new ArrayList<>(keys.size());
         for (int key = 0, row = 0; key < keys.size(); key++) {
-            all.add(rejected.get(key) ? blank.get() : rows.get(row++));
+            all.add(rejected.test(key) ? blank.get() : rows.get(row++));
         }
         return Containers.inPlaceOf(result, type, all);
     }
 
     /** Whether the method's own result has, in the places of these absent keys, just what the guard would put there. */
-    public boolean areBlank(@Nullable Object result, List<@Nullable Object> keys, BitSet absent) {
+    public boolean areBlank(@Nullable Object result, List<@Nullable Object> keys, IntPredicate isAbsent) {
         Object none = type.isArray() ? Array.get(Array.newInstance(type.getComponentType(), 1), 0) : null;
         Object expected = none != null ? none : blank.get();
+        IntStream absent = IntStream.range(0, keys.size()).filter(isAbsent);
         if (result instanceof Map<?, ?> rows) {
-            return absent.stream()
-                    .mapToObj(keys::get)
+            return absent.mapToObj(keys::get)
                     .allMatch(key -> rows.containsKey(key)
                             ? Objects.deepEquals(rows.get(key), expected)
                             : expected == null && !takesNull(rows));
@@ -82,7 +84,7 @@ public record Positions(Class<?> type, Supplier<@Nullable Object> blank) {
             return false;
         }
         List<@Nullable Object> rows = ManyKeys.listOf(result);
-        return rows.size() == keys.size() && absent.stream().allMatch(i -> Objects.deepEquals(rows.get(i), expected));
+        return rows.size() == keys.size() && absent.allMatch(i -> Objects.deepEquals(rows.get(i), expected));
     }
 
     private static boolean takesNull(Map<?, ?> map) {
@@ -90,7 +92,7 @@ public record Positions(Class<?> type, Supplier<@Nullable Object> blank) {
     }
 
     @SuppressWarnings("unchecked") // It is keyed by the call's keys.
-    private Object fillMap(Map<?, ?> rows, List<@Nullable Object> keys, BitSet rejected) {
+    private Object fillMap(Map<?, ?> rows, List<@Nullable Object> keys, IntPredicate rejected) {
         Map<@Nullable Object, @Nullable Object> all = (Map<@Nullable Object, @Nullable Object>)
                 (rows instanceof SortedMap<?, ?> sorted && type.isAssignableFrom(TreeMap.class)
                         ? new TreeMap<>(sorted.comparator())
@@ -98,7 +100,7 @@ public record Positions(Class<?> type, Supplier<@Nullable Object> blank) {
 
         for (int i = 0; i < keys.size(); i++) {
             Object key = keys.get(i);
-            if (rejected.get(i)) {
+            if (rejected.test(i)) {
                 Object none = blank.get();
                 if (none != null || takesNull(all)) {
                     all.put(key, none);

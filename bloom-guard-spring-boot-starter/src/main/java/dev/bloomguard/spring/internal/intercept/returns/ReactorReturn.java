@@ -3,11 +3,15 @@ package dev.bloomguard.spring.internal.intercept.returns;
 import dev.bloomguard.internal.KeyChecks;
 import dev.bloomguard.internal.Verdict;
 import dev.bloomguard.spring.internal.caller.Transactions;
+import dev.bloomguard.spring.internal.intercept.returns.Outcome.End;
 import dev.bloomguard.spring.internal.mapping.DataAccess.RejectionResult;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
 import org.aopalliance.intercept.MethodInterceptor;
@@ -51,8 +55,25 @@ final class ReactorReturn extends ReturnType {
         return type == Flux.class;
     }
 
-    static void runWhereItMayBlock(Runnable task) {
-        Schedulers.boundedElastic().schedule(task);
+    /** Runs a method that returns a future on a thread that may block. Cancelling the result cancels the method's own future. */
+    static CompletableFuture<?> resumeElsewhere(CompletableFuture<Verdict[]> confirmed, Sequel sequel) {
+        Function<Verdict[], Mono<?>> rest = verdicts -> {
+            try {
+                Object future = sequel.run(verdicts);
+                return future instanceof CompletionStage<?> stage
+                        ? Mono.fromCompletionStage(stage)
+                        : Mono.justOrEmpty(future instanceof Future<?> plain ? plain.get() : null);
+            } catch (Throwable failure) {
+                return Mono.error(
+                        failure instanceof ExecutionException && failure.getCause() != null
+                                ? failure.getCause()
+                                : failure);
+            }
+        };
+        return Mono.fromFuture(confirmed, true)
+                .publishOn(Schedulers.boundedElastic())
+                .flatMap(rest::apply)
+                .toFuture();
     }
 
     @Override
@@ -80,12 +101,10 @@ final class ReactorReturn extends ReturnType {
     public Object proceed(MethodInvocation call, Outcome outcome) {
         Publisher<?> result = run(this::proceed, call);
         return deferred(context -> {
-            if (isInTransaction(context)) {
-                outcome.inReactiveTransaction();
-            }
-            return flux
-                    ? Flux.using(outcome::whileAsynchronous, end -> observeFirst(result, outcome), Runnable::run)
-                    : Mono.using(outcome::whileAsynchronous, end -> observe(result, call, outcome), Runnable::run);
+            Outcome told = isInTransaction(context)
+                    ? (end, content, failure) -> outcome.ended(end == End.MISSED ? End.UNCLEAR : end, content, failure)
+                    : outcome;
+            return flux ? observeFirst(result, told) : observe(result, call, told);
         });
     }
 
@@ -98,11 +117,9 @@ final class ReactorReturn extends ReturnType {
     private Flux<?> observeFirst(Publisher<?> result, Outcome outcome) {
         return Flux.from(result).switchOnFirst((first, all) -> {
             if (first.hasValue()) {
-                outcome.found(null);
-                outcome.ended(Outcome.OTHER, null);
+                outcome.ended(End.FOUND, Outcome.OTHER, null);
             } else if (first.isOnComplete()) {
-                outcome.missed();
-                outcome.ended(null, null);
+                outcome.ended(End.MISSED, null, null);
             } else {
                 observeFailure(first.getThrowable(), outcome);
             }

@@ -5,6 +5,7 @@ import dev.bloomguard.internal.Verdict;
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.annotated.Supertypes;
+import dev.bloomguard.spring.internal.intercept.returns.Outcome.End;
 import dev.bloomguard.spring.internal.mapping.DataAccess.RejectionResult;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -192,10 +193,7 @@ public sealed class ReturnType permits FutureReturn, ReactorReturn {
     }
 
     void observeFailure(@Nullable Throwable failure, Outcome outcome) {
-        if (orThrow != null && orThrow.isInstance(failure)) {
-            outcome.missed();
-        }
-        outcome.ended(null, failure);
+        outcome.ended(orThrow != null && orThrow.isInstance(failure) ? End.MISSED : End.UNCLEAR, null, failure);
     }
 
     /** Has the source asked about these keys, waits in the way that suits this type, and gives the result of the sequel. */

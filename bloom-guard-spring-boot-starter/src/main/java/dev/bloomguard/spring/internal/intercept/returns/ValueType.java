@@ -4,6 +4,7 @@ import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.annotated.Supertypes;
 import dev.bloomguard.spring.internal.intercept.expression.MissValue;
+import dev.bloomguard.spring.internal.intercept.returns.Outcome.End;
 import dev.bloomguard.spring.internal.intercept.returns.ReturnType.NoRejectionException;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Array;
@@ -86,7 +87,6 @@ public record ValueType(
             "com.github.pagehelper.PageInfo", "getList");
 
     private static final Pattern COUNTING_NAME = Pattern.compile("count(?!\\p{Ll}).*");
-    private static final Pattern TESTING_NAME = Pattern.compile("exists(?!\\p{Ll}).*");
     private static final Pattern COUNTING_QUERY = Pattern.compile(
             "(?is)\\s*select\\s+count\\s*\\([^()]*\\)\\s*(as\\s+\\w+\\s+)?from\\b(?!.*\\bgroup\\s+by\\b).*");
     private static final Set<String> QUERY_ANNOTATIONS = Set.of("Query", "NativeQuery", "Select");
@@ -149,15 +149,12 @@ public record ValueType(
 
     private static @Nullable ValueType scalar(ResolvableType type, AnnotatedMethod<?> method) {
         Class<?> boxed = boxed(type);
-        ValueType content = boxed == Optional.class ? aggregateIn(type.getGeneric(), method) : null;
+        ValueType content = boxed == Optional.class && wrapsAnAggregate(type.getGeneric(), method)
+                ? scalar(type.getGeneric(), method)
+                : null;
         if (content != null) {
             Optional<?> none = Optional.ofNullable(content.empty(new Object[0]));
-            return new ValueType(
-                    type,
-                    arguments -> none,
-                    result -> ((Optional<?>) result)
-                            .filter(content.isEmpty.negate())
-                            .isEmpty());
+            return new ValueType(type, arguments -> none, result -> result.equals(none) || ObjectUtils.isEmpty(result));
         }
         Object constant = CONSTANTS.get(boxed);
         if (constant != null) {
@@ -172,13 +169,10 @@ public record ValueType(
     }
 
     /** A repository or a mapper wraps a count of 0, or a false, like any other value. */
-    private static @Nullable ValueType aggregateIn(ResolvableType content, AnnotatedMethod<?> method) {
-        boolean aggregate = boxed(content) == Boolean.class
-                ? TESTING_NAME.matcher(method.method().getName()).matches()
-                : counts(method);
-        return aggregate && method.isOnInterfaceOnly() && !method.override().isDefault()
-                ? scalar(content, method)
-                : null;
+    private static boolean wrapsAnAggregate(ResolvableType content, AnnotatedMethod<?> method) {
+        return method.isOnInterfaceOnly()
+                && !method.override().isDefault()
+                && (boxed(content) == Boolean.class ? method.method().getName().startsWith("exists") : counts(method));
     }
 
     /** Whether the method answers 0 when it finds no row, and not null or an empty {@code Optional}. */
@@ -296,22 +290,15 @@ public record ValueType(
         try {
             if (result != null && isLazy()) {
                 if (outcome.awaitsEnd() && result instanceof Iterator<?> rows) {
-                    outcome.ended(rows.hasNext() ? Outcome.OTHER : rows, null);
+                    boolean found = rows.hasNext();
+                    outcome.ended(found ? End.FOUND : End.MISSED, found ? Outcome.OTHER : rows, null);
                 }
-                return;
+            } else if (result == null) {
+                outcome.ended(boxed == Void.class ? End.FOUND : End.MISSED, null, null);
+            } else if (!isOpaque(result)) {
+                boolean missed = orElse != null ? orElse.isMiss(result, arguments) : isEmpty.test(result);
+                outcome.ended(missed ? End.MISSED : End.FOUND, result, null);
             }
-            if (boxed == Void.class) {
-                outcome.found(null);
-            } else if (result == null || (orElse != null && orElse.isMiss(result, arguments))) {
-                outcome.missed();
-            } else if (isOpaque(result)) {
-                return;
-            } else if (isEmpty.test(result)) {
-                outcome.missed();
-            } else {
-                outcome.found(result);
-            }
-            outcome.ended(result, null);
         } catch (RuntimeException unreadable) {
             // A lazy collection may fail here. That proves nothing, and it is for the caller to run into.
         }
@@ -327,36 +314,33 @@ public record ValueType(
         return emptyForm == null || (orElse == null && boxed == Iterable.class && !(result instanceof Collection));
     }
 
-    /** The end is seen through a second stream, which is empty and is made only when the caller gets that far. */
-    private static Object observeStream(BaseStream<?, ?> result, Outcome outcome) {
-        AtomicBoolean told = new AtomicBoolean();
-        Runnable onElement = () -> {
-            if (!told.getAndSet(true)) {
-                outcome.found(null);
-                outcome.ended(Outcome.OTHER, null);
-            }
-        };
-        Stream<Object> end = !outcome.awaitsEnd() || result.isParallel()
-                ? null
-                : Stream.of(result).flatMap(usedUp -> {
-                    if (!told.getAndSet(true)) {
-                        outcome.ended(usedUp, null);
-                    }
-                    return Stream.empty();
-                });
+    private static BaseStream<?, ?> observeStream(BaseStream<?, ?> result, Outcome outcome) {
         if (result instanceof IntStream ints) {
-            IntStream seen = ints.peek(element -> onElement.run());
-            return end == null ? seen : IntStream.concat(seen, end.mapToInt(none -> 0));
+            return observeStream(ints.boxed(), outcome).mapToInt(it -> it);
         }
         if (result instanceof LongStream longs) {
-            LongStream seen = longs.peek(element -> onElement.run());
-            return end == null ? seen : LongStream.concat(seen, end.mapToLong(none -> 0));
+            return observeStream(longs.boxed(), outcome).mapToLong(it -> it);
         }
-        if (result instanceof DoubleStream doubles) {
-            DoubleStream seen = doubles.peek(element -> onElement.run());
-            return end == null ? seen : DoubleStream.concat(seen, end.mapToDouble(none -> 0));
-        }
-        Stream<?> seen = ((Stream<?>) result).peek(element -> onElement.run());
-        return end == null ? seen : Stream.concat(seen, end);
+        return result instanceof DoubleStream doubles
+                ? observeStream(doubles.boxed(), outcome).mapToDouble(it -> it)
+                : observeStream((Stream<?>) result, outcome);
+    }
+
+    /** The end is seen through a second stream, which is empty and is made only when the caller gets that far. */
+    private static <T> Stream<T> observeStream(Stream<T> rows, Outcome outcome) {
+        AtomicBoolean told = new AtomicBoolean();
+        Stream<T> seen = rows.peek(row -> {
+            if (!told.getAndSet(true)) {
+                outcome.ended(End.FOUND, Outcome.OTHER, null);
+            }
+        });
+        return !outcome.awaitsEnd() || rows.isParallel()
+                ? seen
+                : Stream.concat(seen, Stream.of(rows).flatMap(usedUp -> {
+                    if (!told.getAndSet(true)) {
+                        outcome.ended(End.MISSED, usedUp, null);
+                    }
+                    return Stream.<T>empty();
+                }));
     }
 }
