@@ -1,16 +1,19 @@
 package dev.bloomguard.benchmarks;
 
-import dev.bloomguard.benchmarks.confirmation.ConfirmationReport;
-import dev.bloomguard.benchmarks.filters.FiveNodeCluster;
+import static java.util.Objects.requireNonNull;
+
 import dev.bloomguard.benchmarks.filters.RedissonComparison;
 import dev.bloomguard.benchmarks.flood.FloodReport;
 import dev.bloomguard.benchmarks.guard.HandOverReport;
 import dev.bloomguard.benchmarks.guard.ProxyReport;
 import dev.bloomguard.benchmarks.guard.SharingReport;
+import dev.bloomguard.benchmarks.guard.StartUpReport;
 import dev.bloomguard.benchmarks.guard.WarmUpReport;
-import dev.bloomguard.benchmarks.jpa.JpaWritesReport;
+import dev.bloomguard.benchmarks.lookups.ConfirmationReport;
+import dev.bloomguard.benchmarks.lookups.KeyLogReport;
 import dev.bloomguard.benchmarks.memory.MemoryReport;
-import dev.bloomguard.benchmarks.report.Chart;
+import dev.bloomguard.benchmarks.report.Progress;
+import dev.bloomguard.benchmarks.writes.WritesReport;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -32,49 +35,47 @@ final class Benchmarks {
 
     private Benchmarks() {}
 
-    public static void main(String[] args) throws Exception {
-        // The clients of a section that fails would keep the JVM alive.
-        Thread.currentThread().setUncaughtExceptionHandler((thread, failure) -> {
-            failure.printStackTrace();
-            System.exit(1);
-        });
-        Chart chart = new Chart();
-        Map<String, Callable<String>> sections = new LinkedHashMap<>();
-        sections.put("memory", () -> new MemoryReport(chart).run());
-        sections.put("proxy", () -> ProxyReport.run(chart));
-        sections.put("confirmation", ConfirmationReport::run);
-        sections.put("sharing", SharingReport::run);
-        sections.put("jpa-writes", JpaWritesReport::run);
-        sections.put("bitmap", () -> new RedissonComparison().run());
-        sections.put("cluster", FiveNodeCluster::run);
-        sections.put("warm-up", WarmUpReport::run);
-        sections.put("hand-over", HandOverReport::run);
-        sections.put("flood", FloodReport::run);
-
+    public static void main(String[] args) throws IOException {
         List<String> named =
                 Arrays.stream(args).filter(arg -> !arg.startsWith("-D")).toList();
         Arrays.stream(args).filter(arg -> arg.startsWith("-D")).forEach(Benchmarks::setProperty);
         boolean trial = named.size() < args.length;
-        List<String> chosen = named.isEmpty() ? List.copyOf(sections.keySet()) : named;
-        if (!sections.keySet().containsAll(chosen)) {
+
+        Map<String, Callable<String>> sections = new LinkedHashMap<>();
+        sections.put("flood", () -> FloodReport.run(trial ? Path.of("benchmarks/target/trial.svg") : CHART));
+        sections.put("confirmation", ConfirmationReport::run);
+        sections.put("key-log", KeyLogReport::run);
+        sections.put("writes", WritesReport::run);
+        sections.put("start-up", StartUpReport::run);
+        sections.put("warm-up", WarmUpReport::run);
+        sections.put("proxy", ProxyReport::run);
+        sections.put("sharing", SharingReport::run);
+        sections.put("hand-over", HandOverReport::run);
+        sections.put("memory", () -> new MemoryReport().run());
+        sections.put("bitmap", () -> new RedissonComparison().run());
+        if (!sections.keySet().containsAll(named)) {
             throw new IllegalArgumentException("The sections are " + sections.keySet() + ".");
         }
-        for (Map.Entry<String, Callable<String>> section : sections.entrySet()) {
-            if (chosen.contains(section.getKey())) {
-                String results = section.getValue().call();
-                System.out.println(results);
-                if (!trial) {
-                    write(section.getKey(), results);
-                }
+
+        for (String name : named.isEmpty() ? sections.keySet() : named) {
+            String results = run(name, requireNonNull(sections.get(name)));
+            if (!trial) {
+                write(name, results);
+                write("hardware", hardware());
             }
         }
-        if (trial) {
-            return;
-        }
-        write("hardware", hardware());
-        if (chosen.containsAll(List.of("memory", "proxy"))) {
-            Files.writeString(CHART, chart.toString());
-        }
+        Progress.print("Failed: " + Progress.failures());
+        // The clients of a measurement that has failed may keep the JVM alive.
+        System.exit(Progress.failures().isEmpty() ? 0 : 1);
+    }
+
+    /** What has failed is named below the tables, so that the page neither hides it nor keeps an old figure. */
+    private static String run(String name, Callable<String> section) {
+        Progress.print("Section " + name);
+        int earlier = Progress.failures().size();
+        String tables = Progress.attempt(name, () -> "\n" + section.call()).orElse("\n");
+        List<String> failed = Progress.failures().stream().skip(earlier).toList();
+        return tables.substring(1) + (failed.isEmpty() ? "" : "\nFailed in this run: " + String.join("; ", failed) + ".\n");
     }
 
     private static void setProperty(String argument) {

@@ -11,8 +11,11 @@ public final class MariaDb extends DatabaseServer {
 
     private static @Nullable MariaDb sharedServer;
 
-    private MariaDb(boolean shared) {
+    private final List<String> options;
+
+    private MariaDb(boolean shared, String... options) {
         super("mariadb", shared);
+        this.options = List.of(options);
     }
 
     /** Returns this JVM's one shared server, which starts on first use. */
@@ -25,9 +28,9 @@ public final class MariaDb extends DatabaseServer {
         return sharedServer;
     }
 
-    /** Starts a private server, which a test may stop and restart. */
-    public static MariaDb start() {
-        MariaDb server = new MariaDb(false);
+    /** Starts a private server, which a test may stop and restart. Options of {@code mariadbd} override those set here. */
+    public static MariaDb start(String... options) {
+        MariaDb server = new MariaDb(false, options);
         server.boot();
         return server;
     }
@@ -80,6 +83,7 @@ public final class MariaDb extends DatabaseServer {
                 "--innodb-doublewrite=0",
                 SMALL_REDO_LOG,
                 NO_SYNC);
+        words.addAll(options);
         Launch server = workspace.launch(workspace.command(words), "TERM");
         server.awaitLine("ready for connections");
         return server;

@@ -5,9 +5,11 @@ import static dev.bloomguard.benchmarks.filters.Experiments.seconds;
 import static dev.bloomguard.benchmarks.filters.Experiments.urls;
 
 import dev.bloomguard.benchmarks.report.Table;
+import dev.bloomguard.filter.BloomFilter;
 import dev.bloomguard.redis.BitmapBloomFilter;
 import dev.bloomguard.redis.RedisBloomFilters;
 import dev.bloomguard.testservers.RedisServer;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
@@ -18,13 +20,13 @@ import org.redisson.api.RedissonClient;
 import org.redisson.client.codec.StringCodec;
 
 /**
- * Times the bitmap filter beside Redisson's {@code RBloomFilter}, from one thread, on one Redis. The two take turns, and
+ * Times the bitmap and the expiring filter beside Redisson's {@code RBloomFilter}, from one thread, on one Redis. The two take turns, and
  * each figure is the median of its rounds.
  */
 public final class RedissonComparison {
 
-    private static final int WARM_UP_ROUNDS = 10;
-    private static final int ROUNDS = 11;
+    private static final int WARM_UP_ROUNDS = 5;
+    private static final int ROUNDS = 7;
     private static final int BATCH = 1_000;
     private static final int KEYS_PER_ROUND = 20_000;
     private static final int SINGLES_PER_ROUND = 2_000;
@@ -61,6 +63,14 @@ public final class RedissonComparison {
                 "single checks",
                 singles,
                 keys -> keys.forEach(ours::mightContain),
+                keys -> keys.forEach(theirs::contains));
+
+        BloomFilter expiring = RedisBloomFilters.expiring(redisson, "recent", CAPACITY, ERROR_RATE, Duration.ofHours(1));
+        race("expiring filter: adds, 1,000 a call", absent, batches(expiring::addAll), batches(theirs::add));
+        race(
+                "expiring filter: single checks",
+                round -> urls(ABSENT + (long) round * SINGLES_PER_ROUND, SINGLES_PER_ROUND),
+                keys -> keys.forEach(expiring::mightContain),
                 keys -> keys.forEach(theirs::contains));
 
         BitmapBloomFilter loaded = RedisBloomFilters.bitmap(redisson, "loaded", CAPACITY, ERROR_RATE);
@@ -105,6 +115,6 @@ public final class RedissonComparison {
     }
 
     private void row(String work, double ours, double theirs) {
-        table.faster(work, 1e6 / ours, "`RBloomFilter`", 1e6 / theirs, "µs");
+        table.costs(work, 1e6 / ours, "`RBloomFilter`", 1e6 / theirs, "µs");
     }
 }

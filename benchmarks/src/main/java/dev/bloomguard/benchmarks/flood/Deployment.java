@@ -1,138 +1,187 @@
 package dev.bloomguard.benchmarks.flood;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.bloomguard.benchmarks.report.Progress;
+import dev.bloomguard.benchmarks.setup.Callers;
+import dev.bloomguard.benchmarks.setup.MeteredServer;
+import dev.bloomguard.benchmarks.setup.MeteredServer.Work;
+import dev.bloomguard.benchmarks.setup.Trial;
 import dev.bloomguard.testservers.Database;
 import dev.bloomguard.testservers.RedisServer;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 
-/** Two pods with one defence. The first takes the flood and every real lookup, and the second takes the writes. */
+/** One defence on a database of its own. The first pod takes the flood and every real lookup, and a second may take the writes. */
 final class Deployment implements AutoCloseable {
 
-    private static final int ROUND_SECONDS = 10;
-    private static final int CONNECTIONS = 32;
-    private static final int MOST_WARM_UP_ROUNDS = 30;
-    private static final int IDLE_COMPILER_MILLIS = 1_000;
-    private static final double STEADY_GAIN = 1.05;
-    private static final int SECONDS_BEFORE_THE_FAULT = 3;
-    private static final int FIRST_WRITES = 200;
+    /** Absent keys a second. The sample answers that many with no guard, so every defence meets the same flood. */
+    static final int RATE = Trial.scaled(2_000);
 
-    private final RedisServer redis = RedisServer.start();
-    private final JdbcTemplate console;
+    static final int P99_LIMIT_MILLIS = 50;
+
+    private static final Duration WINDOW = Trial.scaledMillis(3_000);
+    private static final Duration STEP = Trial.scaledMillis(2_000);
+    private static final Duration SETTLING = Duration.ofMillis(300);
+    private static final int MORE_THAN_ANY_POD_ANSWERS = 1_000_000;
+    private static final double RATE_STEP = 1.15;
+    private static final int MOST_STEPS = 8;
+    private static final double KEEPS_UP = 0.95;
+    private static final double IDLE_COMPILER_SHARE = 0.15;
+    private static final int FIRST_WRITES = 50;
+
     private final Pod flooded;
-    private final Pod second;
-    private Process flood;
+    private final MeteredServer server;
+    private final RedisServer redis;
+    private final JdbcTemplate console;
+    private final Flood flood;
+    private @Nullable Pod second;
 
-    /** Rows are counted from before the fault, and all else from the fault on. */
-    record Result(long rejectedRows, double queriesPerSecond, double p99Millis, double absentLookupsPerSecond) {}
+    /** Real lookups are counted from just before the fault, and all else from the fault on. */
+    record Result(int rate, double answersASecond, Customers.Experience customers, Work work) {
 
-    /** The console is the outside writer's way to the database. */
-    Deployment(Defence defence, Database database, JdbcTemplate console) throws IOException {
-        this.console = console;
-        List<String> settings = new ArrayList<>(List.of(
-                "--server.port=0",
-                "--server.tomcat.max-keep-alive-requests=-1",
-                "--spring.datasource.url=" + database.url(),
-                "--spring.datasource.username=" + database.user(),
-                "--spring.datasource.password=" + database.password(),
-                "--sample.redis=" + redis.address()));
-        settings.addAll(defence.settings);
-        flooded = new Pod(List.of("-Xms1g", "-Xmx1g"), settings);
-        // The second pod has little to do, and its optimising compiler would take the processor from the first.
-        second = new Pod(List.of("-Xmx512m", "-XX:TieredStopAtLevel=1"), settings);
+        boolean keptUp() {
+            return answersASecond >= KEEPS_UP * rate;
+        }
+
+        double perSecond(double amount) {
+            return amount / work.seconds();
+        }
+    }
+
+    /** @param flooded a pod that has been started on that database, and that stops with the deployment */
+    Deployment(Pod flooded, MeteredServer server, Database database, RedisServer redis) throws IOException {
+        this.flooded = flooded;
+        this.server = server;
+        this.redis = redis;
+        console = server.console(database);
+        console.execute("create extension if not exists pg_prewarm");
+        console.execute("select pg_prewarm('product'), pg_prewarm('product_pkey'), pg_prewarm('product_sku_key')");
+        flood = flooded.flood();
+    }
+
+    /** Adds a pod that has been started on the same database. */
+    void join(Pod pod) {
+        second = pod;
         for (int i = 0; i < FIRST_WRITES; i++) {
-            second.add(Customers.newSku());
+            pod.add(Customers.newSku());
         }
-        console.execute("vacuum analyze product");
-        // Each fault of Redis ends with a restart from this copy, which holds Redisson's filter.
-        redis.cli("save");
-        // A full flood would starve the compiler, and its rate would creep up for minutes.
-        flood = flooded.flood(1);
     }
 
-    /** Lets the compiler finish, and then floods until a round is hardly faster than the best one before it. */
-    void warmUp() throws IOException, InterruptedException {
-        int round = 0;
-        double compiled;
+    /** Floods until the compiler is nearly idle, or the time is up. A full flood would starve the compiler. */
+    void warmUp(Duration longest) throws InterruptedException, ExecutionException {
+        long end = System.nanoTime() + longest.toNanos();
+        double compiling;
         do {
-            compiled = flooded.compilingMillis();
-            warmUpRound(++round);
-        } while (flooded.compilingMillis() - compiled > IDLE_COMPILER_MILLIS);
-
-        flood.destroy();
-        flood = flooded.flood(CONNECTIONS);
-        double best = 0;
-        for (double rate = warmUpRound(++round); rate > best * STEADY_GAIN; rate = warmUpRound(++round)) {
-            best = rate;
-        }
+            long before = flooded.compilingMillis();
+            Result result = measure(Situation.ONE_POD, RATE, STEP);
+            compiling = result.perSecond((flooded.compilingMillis() - before) / 1e3);
+        } while (compiling > IDLE_COMPILER_SHARE && System.nanoTime() - end < 0);
+        Progress.print("the compiler is busy " + Math.round(100 * compiling) + "% of the time");
     }
 
-    private double warmUpRound(int round) throws IOException, InterruptedException {
-        if (round > MOST_WARM_UP_ROUNDS) {
-            throw new IllegalStateException("The flood's rate did not become steady.");
-        }
-        double rate = measure(Situation.ONE_POD, 0).absentLookupsPerSecond();
-        System.out.println("  warming up: " + Math.round(rate) + " a second");
-        return rate;
-    }
-
-    Result measure(Situation situation) throws IOException, InterruptedException {
+    Result measure(Situation situation) throws InterruptedException, ExecutionException {
         flooded.recover();
-        second.recover();
-        Result result = measure(situation, SECONDS_BEFORE_THE_FAULT);
-        if (situation == Situation.REDIS_FLUSHED || situation == Situation.REDIS_STOPPED) {
-            redis.restart();
-            // The clients take this long to connect again, and the guards to notice the restart.
-            Thread.sleep(5_000);
+        if (second != null) {
+            second.recover();
         }
-        return result;
+        if (situation.needsRedis()) {
+            redis.cli("save");
+        }
+        try {
+            Result result = measure(situation, situation == Situation.NO_FLOOD ? 0 : RATE, WINDOW);
+            if (result.customers().written() == 0) {
+                throw new IllegalStateException("No row could be written.");
+            }
+            return result;
+        } finally {
+            if (situation.needsRedis()) {
+                // It loads the saved copy, which holds Redisson's filter.
+                redis.restart();
+            }
+        }
     }
 
-    private Result measure(Situation situation, int secondsBeforeTheFault) throws IOException, InterruptedException {
-        Customers customers = new Customers(flooded, situation == Situation.ONE_POD ? flooded : second);
-        Thread.sleep(secondsBeforeTheFault * 1_000L);
-        Pod.Totals podBefore = flooded.totals();
-        Customers.Totals before = customers.totals();
-        strike(situation, customers);
-        Thread.sleep(ROUND_SECONDS * 1_000L);
-        Pod.Totals podAfter = flooded.totals();
-        Customers.Totals after = customers.totals();
-        customers.stop();
-        if (!flood.isAlive() || after.written() == before.written()) {
-            throw new IllegalStateException("The flood has ended, or no row could be written.");
+    /**
+     * Finds the highest rate at which the pod keeps up, and real lookups keep their p99. The search begins just under what
+     * the pod answers flat out, and goes up or down in steps from there. It gives 0 if no step down was low enough.
+     */
+    int highestRate() throws InterruptedException, ExecutionException {
+        double rate = measure(Situation.ONE_POD, MORE_THAN_ANY_POD_ANSWERS, STEP).answersASecond() / RATE_STEP;
+        boolean upwards = sustains((int) rate);
+        for (int step = 1; step < MOST_STEPS; step++) {
+            double next = upwards ? rate * RATE_STEP : rate / RATE_STEP;
+            if (sustains((int) next) != upwards) {
+                return (int) Math.min(rate, next);
+            }
+            rate = next;
         }
-        double seconds = (podAfter.millis() - podBefore.millis()) / 1e3;
-        long queries = podAfter.queries() - podBefore.queries() - (after.neededQueries() - before.neededQueries());
-        long absent = podAfter.lookups() - podBefore.lookups() - (after.lookups() - before.lookups());
-        return new Result(
-                customers.totals().rejectedRows(),
-                queries / seconds,
-                customers.p99MillisSince(before),
-                absent / seconds);
+        return upwards ? (int) rate : 0;
     }
 
+    private boolean sustains(int rate) throws InterruptedException, ExecutionException {
+        Result result = measure(Situation.ONE_POD, rate, STEP);
+        Progress.print("  " + Math.round(result.answersASecond()) + " of " + rate + " answered; " + result.customers());
+        return result.keptUp()
+                && result.customers().errors() == 0
+                && result.customers().p99Millis() <= P99_LIMIT_MILLIS;
+    }
+
+    private Result measure(Situation situation, int rate, Duration window) throws InterruptedException, ExecutionException {
+        flood.setRate(rate);
+        Callers.sleep(SETTLING);
+        Customers customers = new Customers(flooded, writerIn(situation));
+        try {
+            strike(situation, customers);
+            Supplier<Work> meter = server.startMeter("product");
+            long answersBefore = flood.answers();
+            Callers.sleep(window);
+            long answers = flood.answers() - answersBefore;
+            Work work = meter.get();
+            return new Result(rate, answers / work.seconds(), customers.stop(), work);
+        } finally {
+            flood.setRate(0);
+            customers.stop();
+        }
+    }
+
+    private Predicate<String> writerIn(Situation situation) {
+        return switch (situation) {
+            case NO_FLOOD, LARGE_TABLE, ONE_POD -> flooded::add;
+            case OUTSIDE_WRITER -> this::insertWithPlainSql;
+            case TWO_PODS, REDIS_FLUSHED, REDIS_STOPPED, POD_KILLED -> requireNonNull(second)::add;
+        };
+    }
+
+    private synchronized boolean insertWithPlainSql(String sku) {
+        return console.update("insert into product (sku, name, price) values (?, 'New', 1)", sku) == 1;
+    }
+
+    /** A fault comes while rows are being written. */
     private void strike(Situation situation, Customers customers) {
+        if (situation.needsRedis() || situation == Situation.POD_KILLED) {
+            Callers.sleep(SETTLING);
+        }
         switch (situation) {
-            case ONE_POD, HEALTHY -> {}
-            case OUTSIDE_WRITER ->
-                customers.writeThrough(
-                        sku -> console.update("insert into product (sku, name, price) values (?, 'New', 1)", sku) == 1);
             // FLUSHALL would also replace the saved copy.
             case REDIS_FLUSHED -> redis.cli("flushdb");
             case REDIS_STOPPED -> redis.kill();
             case POD_KILLED -> {
-                second.kill();
-                customers.writeThrough(customers::addThroughThePod);
+                requireNonNull(second).kill();
+                customers.writeThrough(flooded::add);
             }
+            default -> {}
         }
     }
 
     @Override
     public void close() {
-        flood.destroy();
-        flooded.close();
-        second.close();
-        redis.close();
+        flood.close();
+        flooded.stop();
     }
 }

@@ -2,57 +2,81 @@ package dev.bloomguard.benchmarks.flood;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
+import dev.bloomguard.benchmarks.report.Progress;
+import dev.bloomguard.benchmarks.setup.Defence;
 import dev.bloomguard.testservers.ChildJvm;
-import dev.bloomguard.testservers.Programs;
+import dev.bloomguard.testservers.Database;
+import dev.bloomguard.testservers.RedisServer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
 import java.util.List;
-import java.util.UUID;
-import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 
-/** One instance of the sample, in a JVM of its own, as its clients reach it. */
+/** A JVM that runs the sample, as the benchmark controls it and as its clients reach it. */
 final class Pod implements AutoCloseable {
 
     private static final int TIMEOUT_MILLIS = 5_000;
-    private static final ObjectMapper JSON = new ObjectMapper();
-
-    private static final Pattern COMPILING = Pattern.compile("(?m)^jvm_compilation_time_ms_total\\S*(?: .*)? (\\S+)$");
+    private static final int NO_ANSWER = 0;
 
     private final ChildJvm jvm;
-    private final String url;
+    private int commands;
+    private volatile int port;
 
-    /** The pod's running totals. {@code queries} counts every statement that reached its JDBC driver. */
-    record Totals(long millis, long lookups, long queries) {}
-
-    Pod(List<String> jvmOptions, List<String> settings) {
-        jvm = ChildJvm.start(PodMain.class, jvmOptions, settings.toArray(String[]::new));
-        url = "http://127.0.0.1:" + jvm.awaitLine(PodMain.READY).substring(PodMain.READY.length());
+    Pod(String... jvmOptions) {
+        jvm = ChildJvm.start(PodMain.class, List.of(jvmOptions));
     }
 
-    /** Starts wrk, which asks for absent keys as fast as the pod answers, until the caller ends it. */
-    Process flood(int connections) throws IOException {
-        return new ProcessBuilder(
-                        Programs.require("wrk").toString(),
-                        "-t1",
-                        "-c" + connections,
-                        "-d20m",
-                        "-sbenchmarks/src/main/wrk/absent-keys.lua",
-                        url)
-                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
+    /** Stops the sample if it runs, and starts it anew. Returns when its defence works. */
+    void start(Defence defence, Database database, RedisServer redis) {
+        stop();
+        List<String> settings = List.of(
+                "server.port=0",
+                "server.tomcat.max-keep-alive-requests=-1",
+                "server.shutdown=immediate",
+                "logging.level.root=warn",
+                "sample.products=" + Customers.PRODUCTS,
+                "sample.redis=" + redis.address(),
+                "spring.profiles.active=" + (defence == Defence.REDIS ? "redis" : "default"));
+        port = (int) ask("start " + defence + " " + String.join(" ", defence.arguments(database, settings)));
     }
 
-    /** False also for an error, or for no answer in time. */
-    boolean finds(String sku) {
+    void stop() {
+        ask("stop");
+    }
+
+    /** Returns when the defence has got over the last situation. */
+    void recover() {
+        ask("recover");
+    }
+
+    /** The time that the JVM has spent compiling so far. */
+    long compilingMillis() {
+        return ask("compiling");
+    }
+
+    private long ask(String command) {
+        int linesBefore = jvm.lines().size();
+        jvm.send(++commands + " " + command);
+        String prefix = PodMain.answerTo(commands);
+        String line = jvm.awaitLine(prefix);
+        if (line.endsWith(Progress.FAILED)) {
+            throw new IllegalStateException(jvm.lines().stream().skip(linesBefore).collect(Collectors.joining("\n")));
+        }
+        return Long.parseLong(line.substring(line.indexOf(prefix) + prefix.length()));
+    }
+
+    Flood flood() throws IOException {
+        return new Flood(port);
+    }
+
+    /** Returns the status of the answer. */
+    int lookUp(String sku) {
         try {
-            return statusOf(open("/api/products/" + sku)) == HttpURLConnection.HTTP_OK;
+            return statusOf(open("/api/products/" + sku));
         } catch (IOException noAnswer) {
-            return false;
+            return NO_ANSWER;
         }
     }
 
@@ -72,36 +96,6 @@ final class Pod implements AutoCloseable {
         }
     }
 
-    Totals totals() throws IOException {
-        try (InputStream body = open("/api/demo").getInputStream()) {
-            JsonNode totals = JSON.readTree(body);
-            return new Totals(
-                    totals.required("millis").asLong(),
-                    totals.required("lookups").asLong(),
-                    totals.required("queries").asLong());
-        }
-    }
-
-    /** The time that the JVM has spent compiling so far. */
-    double compilingMillis() throws IOException {
-        try (InputStream body = open("/actuator/prometheus").getInputStream()) {
-            String meters = new String(body.readAllBytes(), UTF_8);
-            return Double.parseDouble(COMPILING
-                    .matcher(meters)
-                    .results()
-                    .findFirst()
-                    .orElseThrow()
-                    .group(1));
-        }
-    }
-
-    /** Returns when the pod's guard, if it has one, has got over the last situation. */
-    void recover() {
-        String echo = "Recover " + UUID.randomUUID();
-        jvm.send(echo);
-        jvm.awaitLine(echo);
-    }
-
     void kill() {
         jvm.kill();
     }
@@ -113,7 +107,7 @@ final class Pod implements AutoCloseable {
 
     private HttpURLConnection open(String path) throws IOException {
         HttpURLConnection request =
-                (HttpURLConnection) URI.create(url + path).toURL().openConnection();
+                (HttpURLConnection) URI.create("http://127.0.0.1:" + port + path).toURL().openConnection();
         request.setReadTimeout(TIMEOUT_MILLIS);
         return request;
     }

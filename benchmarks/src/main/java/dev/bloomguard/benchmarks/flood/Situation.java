@@ -2,9 +2,12 @@ package dev.bloomguard.benchmarks.flood;
 
 /** What is going on while a defence is measured. A killed pod does not come back, so that situation is the last. */
 enum Situation {
-    /** The flooded pod writes every new row itself. In all other situations the second pod does, until a fault. */
+    NO_FLOOD("no flood"),
+    /** One pod on a server whose buffer pool holds a fifth of the index. */
+    LARGE_TABLE("large table"),
     ONE_POD("one pod"),
-    HEALTHY("two pods"),
+    /** The second pod writes the new rows, as it does in the faults of Redis. */
+    TWO_PODS("two pods"),
     OUTSIDE_WRITER("outside writer"),
     REDIS_FLUSHED("Redis flushed"),
     REDIS_STOPPED("Redis stopped"),
@@ -14,5 +17,9 @@ enum Situation {
 
     Situation(String title) {
         this.title = title;
+    }
+
+    boolean needsRedis() {
+        return this == REDIS_FLUSHED || this == REDIS_STOPPED;
     }
 }

@@ -7,6 +7,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.benchmarks.report.Table;
+import dev.bloomguard.benchmarks.setup.Redis;
 import dev.bloomguard.internal.Defaults;
 import dev.bloomguard.internal.engine.GuardBuilder;
 import dev.bloomguard.internal.rebuild.NextFilter.FilterSize;
@@ -42,7 +43,7 @@ import org.springframework.jdbc.datasource.DriverManagerDataSource;
 /** How many scans a fleet needs, and what it costs to take over a filter instead. */
 public final class HandOverReport {
 
-    private static final int ROWS = 20_000_000;
+    private static final int ROWS = 3_000_000;
     private static final long HUGE = 100_000_000;
     private static final Logger LOG = Logger.getLogger(BloomGuard.class.getName());
     private static final Pattern NEW_FILTER = Pattern.compile("(scanned|took over) .* in (\\d+) ms");

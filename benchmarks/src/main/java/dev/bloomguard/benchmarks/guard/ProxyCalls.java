@@ -4,6 +4,7 @@ import com.google.common.hash.BloomFilter;
 import com.google.common.hash.Funnels;
 import dev.bloomguard.GuardStatus;
 import dev.bloomguard.KeySource;
+import dev.bloomguard.benchmarks.setup.Redis;
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.BloomGuards;
 import io.micrometer.core.instrument.MeterRegistry;

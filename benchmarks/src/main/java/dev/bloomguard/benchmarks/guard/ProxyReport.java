@@ -1,12 +1,9 @@
 package dev.bloomguard.benchmarks.guard;
 
 import dev.bloomguard.benchmarks.guard.ProxyCalls.Advice;
-import dev.bloomguard.benchmarks.report.Chart;
 import dev.bloomguard.benchmarks.report.Jmh;
 import dev.bloomguard.benchmarks.report.Table;
 import dev.bloomguard.testservers.RedisServer;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import org.openjdk.jmh.runner.RunnerException;
 
 /** A rejection through the Spring proxy, beside an empty interceptor and hand-written aspects. */
@@ -14,9 +11,9 @@ public final class ProxyReport {
 
     private ProxyReport() {}
 
-    public static String run(Chart chart) throws RunnerException {
+    public static String run() throws RunnerException {
         Table table = Table.ofRatios();
-        chart.group("Rejecting a call through the Spring proxy", compare(table, "byId", "`#id`"));
+        compare(table, "byId", "`#id`");
         compare(table, "byRequest", "`#request.id`");
         try (RedisServer redis = RedisServer.start()) {
             table.faster(
@@ -33,17 +30,12 @@ public final class ProxyReport {
         return table.toString();
     }
 
-    private static Map<String, Double> compare(Table table, String method, String key) throws RunnerException {
+    private static void compare(Table table, String method, String key) throws RunnerException {
         double ours = call(method, Advice.OURS).nanos();
         double aspect = call(method, Advice.GUAVA_ASPECT).nanos();
         double empty = call(method, Advice.EMPTY).nanos();
         table.faster("a rejection, key " + key, ours, "aspect over Guava", aspect, "ns");
         table.costs("a rejection, key " + key, ours, "empty interceptor", empty, "ns");
-        Map<String, Double> bars = new LinkedHashMap<>();
-        bars.put("bloom-guard", ours);
-        bars.put("AspectJ + SpEL + Guava", aspect);
-        bars.put("an empty interceptor", empty);
-        return bars;
     }
 
     private static Jmh call(String method, Advice advice) {

@@ -1,7 +1,10 @@
 package dev.bloomguard.benchmarks.guard;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.benchmarks.report.Table;
+import dev.bloomguard.benchmarks.setup.Redis;
 import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.internal.KeyWrites;
 import dev.bloomguard.internal.Write;

@@ -2,6 +2,7 @@ package dev.bloomguard.benchmarks.guard;
 
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.benchmarks.report.Table;
+import dev.bloomguard.benchmarks.setup.Trial;
 import dev.bloomguard.sharing.Sharing;
 import dev.bloomguard.spring.internal.source.FormatChoice;
 import dev.bloomguard.spring.internal.source.JdbcKeySource;
@@ -21,19 +22,19 @@ import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 public final class WarmUpReport {
 
     private static final String QUERY = "select id from users";
-    private static final int ROUNDS = 5;
+    private static final int ROUNDS = 3;
 
     private WarmUpReport() {}
 
     public static String run() throws SQLException {
         Table table = Table.ofRatios();
-        compare(table, 1_000_000, "1M");
-        compare(table, 10_000_000, "10M");
+        compare(table, Trial.scaled(5_000_000));
 
         return table.toString();
     }
 
-    private static void compare(Table table, int rows, String size) throws SQLException {
+    private static void compare(Table table, int rows) throws SQLException {
+        String size = Table.figure(rows);
         Database database = Postgres.shared().newDatabase();
         SingleConnectionDataSource source =
                 new SingleConnectionDataSource(database.url(), database.user(), database.password(), true);

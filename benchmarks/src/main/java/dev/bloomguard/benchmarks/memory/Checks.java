@@ -1,9 +1,8 @@
 package dev.bloomguard.benchmarks.memory;
 
 import dev.bloomguard.filter.BloomFilter;
-import java.util.Arrays;
+import java.time.Duration;
 import java.util.List;
-import java.util.UUID;
 import java.util.function.LongPredicate;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
@@ -13,9 +12,8 @@ import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.infra.ThreadParams;
 
-/** The time of a check, and of building a filter. */
+/** The time of a check, and of an add. */
 @SuppressWarnings("NullAway.Init") // JMH fills the states.
 public class Checks {
 
@@ -27,11 +25,6 @@ public class Checks {
     @State(Scope.Thread)
     public static class Cursor {
         long next;
-
-        @Setup
-        public void start(ThreadParams thread) {
-            next = (long) thread.getThreadIndex() << 40;
-        }
     }
 
     @State(Scope.Benchmark)
@@ -39,26 +32,17 @@ public class Checks {
         @Param("OURS")
         Peer peer;
 
-        @Param("1000000")
-        int keys;
-
         LongPredicate filter;
 
         @Setup
         public void fill() {
-            filter = peer.ofLongs(Keys.longs(keys)).check();
+            filter = peer.ofLongs(Keys.longs(MILLION)).check();
         }
     }
 
     @Benchmark
     public boolean absentLong(Longs longs, Cursor cursor) {
         return longs.filter.test(~cursor.next++);
-    }
-
-    @Benchmark
-    public boolean presentLong(Longs longs, Cursor cursor) {
-        cursor.next = cursor.next + 1 < longs.keys ? cursor.next + 1 : 0;
-        return longs.filter.test(cursor.next);
     }
 
     @State(Scope.Benchmark)
@@ -79,22 +63,6 @@ public class Checks {
     @Benchmark
     public boolean absentText(Texts texts, Cursor cursor) {
         return texts.filter.test(texts.absent[(int) cursor.next++ & (PROBES - 1)]);
-    }
-
-    @State(Scope.Benchmark)
-    public static class Uuids {
-        final BloomFilter filter = BloomFilter.fixed(MILLION, Peer.RATE);
-        final UUID[] absent = Keys.uuids(PROBES, 2).toArray(UUID[]::new);
-
-        @Setup
-        public void fill() {
-            filter.addAll(Keys.uuids(MILLION, 1));
-        }
-    }
-
-    @Benchmark
-    public boolean absentUuid(Uuids uuids, Cursor cursor) {
-        return uuids.filter.mightContain(uuids.absent[(int) cursor.next++ & (PROBES - 1)]);
     }
 
     @State(Scope.Benchmark)
@@ -136,26 +104,29 @@ public class Checks {
     }
 
     @State(Scope.Benchmark)
-    public static class Load {
-        @Param("OURS")
-        Peer peer;
+    public static class Kinds {
+        @Param("false")
+        boolean expiring;
 
-        final long[] keys = Keys.longs(LARGE);
-    }
+        BloomFilter filter;
 
-    @Benchmark
-    @OperationsPerInvocation(LARGE)
-    public Object buildOneByOne(Load load) {
-        return load.peer.ofLongs(load.keys);
-    }
-
-    @Benchmark
-    @OperationsPerInvocation(LARGE)
-    public Object buildInBatches(Load load) {
-        BloomFilter filter = BloomFilter.fixed(LARGE, Peer.RATE);
-        for (int from = 0; from < LARGE; from += BATCH) {
-            filter.addAll(Arrays.copyOfRange(load.keys, from, from + BATCH));
+        @Setup
+        public void fill() {
+            filter = expiring
+                    ? BloomFilter.expiring(MILLION, Peer.RATE, Duration.ofHours(1))
+                    : BloomFilter.fixed(MILLION, Peer.RATE);
+            LongStream.range(0, MILLION).forEach(filter::add);
         }
-        return filter;
+    }
+
+    @Benchmark
+    public boolean absentOfKind(Kinds kinds, Cursor cursor) {
+        return kinds.filter.mightContain(~cursor.next++);
+    }
+
+    /** The keys come round again, so that the filter stays within its capacity. */
+    @Benchmark
+    public boolean addOfKind(Kinds kinds, Cursor cursor) {
+        return kinds.filter.add(cursor.next++ % MILLION);
     }
 }

@@ -1,19 +1,15 @@
-package dev.bloomguard.benchmarks.jpa;
+package dev.bloomguard.benchmarks.writes;
 
 import jakarta.persistence.Column;
 import jakarta.persistence.Entity;
-import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.Id;
-import org.jspecify.annotations.Nullable;
 
 /** An entity whose key no update can write. */
-@Entity
+@Entity(name = "stock")
 class Stock {
 
     @Id
-    @GeneratedValue
-    @Nullable
-    Long id;
+    long id;
 
     @Column(updatable = false)
     String sku = "";

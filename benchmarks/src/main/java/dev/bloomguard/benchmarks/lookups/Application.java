@@ -1,19 +1,27 @@
-package dev.bloomguard.benchmarks.confirmation;
+package dev.bloomguard.benchmarks.lookups;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.bloomguard.benchmarks.setup.Boot;
+import dev.bloomguard.benchmarks.setup.Defence;
+import dev.bloomguard.benchmarks.setup.HandWrittenGuard;
 import dev.bloomguard.spring.BloomGuarded;
-import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.testservers.Database;
+import dev.bloomguard.testservers.RedisServer;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.Id;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.framework.Advised;
 import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
-import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
@@ -23,7 +31,7 @@ import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** An ordinary Spring Data JPA application with default settings, and the ways in which a request reaches its repository. */
+/** An ordinary Spring Data JPA application with a defence, and the ways in which a request reaches its repository. */
 final class Application implements AutoCloseable {
 
     enum Outcome {
@@ -33,7 +41,7 @@ final class Application implements AutoCloseable {
         REJECTED
     }
 
-    private static final Duration LONGEST_SCAN = Duration.ofMinutes(1);
+    private static final long IDLE_COMPILER_MILLIS_A_SECOND = 100;
     private static final ThreadLocal<Boolean> QUERIED = ThreadLocal.withInitial(() -> false);
 
     private final ConfigurableApplicationContext context;
@@ -41,30 +49,19 @@ final class Application implements AutoCloseable {
     private final Items items;
     private final Accounts accounts;
     private final Catalogue catalogue;
+    private @Nullable HandWrittenGuard handWritten;
 
-    Application(Database database, boolean guarded) throws InterruptedException {
-        SpringApplicationBuilder builder = new SpringApplicationBuilder(Setup.class)
-                .web(WebApplicationType.NONE)
-                .properties(
-                        // The sample's settings are on the class path too.
-                        "spring.config.name=confirmation",
-                        "spring.main.banner-mode=off",
-                        "logging.level.root=warn",
-                        "spring.datasource.url=" + database.url(),
-                        "spring.datasource.username=" + database.user(),
-                        "spring.datasource.password=" + database.password());
-        context = guarded ? builder.run() : builder.run("--bloom-guard.enabled=false");
+    /** @param database the table's, or the same through a relay */
+    Application(ItemTable table, Database database, Defence defence, @Nullable RedisServer redis) {
+        context = Boot.start(Setup.class, database, defence, redis, List.of());
+        defence.awaitGuards(context);
         entityManagers = context.getBean(EntityManagerFactory.class);
         items = context.getBean(Items.class);
         accounts = context.getBean(Accounts.class);
         catalogue = context.getBean(Catalogue.class);
-        long start = System.nanoTime();
-        while (guarded
-                && context.getBean(BloomGuards.class).get("item-sku").status().scans() == 0) {
-            if (System.nanoTime() - start > LONGEST_SCAN.toNanos()) {
-                throw new IllegalStateException("The guard has not scanned its table. Its log says why.");
-            }
-            Thread.sleep(50);
+        if (defence == Defence.REDISSON) {
+            handWritten = HandWrittenGuard.overRedisson(requireNonNull(redis).address(), table::keys);
+            ((Advised) items).addAdvice(0, handWritten);
         }
     }
 
@@ -93,6 +90,27 @@ final class Application implements AutoCloseable {
         }
     }
 
+    /**
+     * Takes every route until the compiler has little left to do, or the time is up. It uses one thread, since a flood would
+     * starve the compiler.
+     */
+    static void warmUp(ItemTable table, List<Application> applications, Duration longest) {
+        CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+        for (long end = System.nanoTime() + longest.toNanos(); System.nanoTime() - end < 0; ) {
+            long compiledMillis = compiler.getTotalCompilationTime();
+            for (long start = System.nanoTime(); System.nanoTime() - start < 1e9; ) {
+                for (Application application : applications) {
+                    application.repository(table.absentKey());
+                    application.guardedService(table.absentKey());
+                    application.lateInView(() -> application.readOnlyService(table.absentKey()));
+                }
+            }
+            if (compiler.getTotalCompilationTime() - compiledMillis < IDLE_COMPILER_MILLIS_A_SECOND) {
+                return;
+            }
+        }
+    }
+
     private static Outcome outcome(Supplier<Optional<Item>> lookup) {
         QUERIED.set(false);
         return lookup.get().isPresent() ? Outcome.FOUND : QUERIED.get() ? Outcome.MISSED : Outcome.REJECTED;
@@ -101,6 +119,9 @@ final class Application implements AutoCloseable {
     @Override
     public void close() {
         context.close();
+        if (handWritten != null) {
+            handWritten.close();
+        }
     }
 
     @Entity(name = "Item")

@@ -1,10 +1,12 @@
-package dev.bloomguard.benchmarks.confirmation;
+package dev.bloomguard.benchmarks.lookups;
 
-import dev.bloomguard.benchmarks.confirmation.Application.Outcome;
-import java.nio.file.Path;
+import static dev.bloomguard.benchmarks.report.Table.figure;
+
+import dev.bloomguard.benchmarks.lookups.Application.Outcome;
+import dev.bloomguard.benchmarks.setup.Callers;
+import dev.bloomguard.benchmarks.setup.MeteredServer.Work;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ExecutionException;
@@ -12,6 +14,7 @@ import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BiFunction;
+import java.util.function.Supplier;
 
 /** The lookups of one situation: how many threads ask for which keys, and by which route through the application. */
 record Traffic(int threads, Keys keys, BiFunction<Application, String, Outcome> route) {
@@ -26,14 +29,10 @@ record Traffic(int threads, Keys keys, BiFunction<Application, String, Outcome> 
     }
 
     /** What one turn of one application came to. */
-    record Turn(double seconds, long lookups, long passed, long queries, double cpuMicros) {
+    record Turn(long lookups, long passed, Work work) {
 
         double lookupsPerSecond() {
-            return lookups / seconds;
-        }
-
-        double queriesPerSecond() {
-            return queries / seconds;
+            return lookups / work.seconds();
         }
 
         double passedShare() {
@@ -41,55 +40,53 @@ record Traffic(int threads, Keys keys, BiFunction<Application, String, Outcome> 
         }
 
         double queriesPerKey() {
-            return (double) queries / lookups;
+            return (double) work.onTable() / lookups;
         }
 
         double cpuPerKey() {
-            return cpuMicros / lookups;
+            return work.cpuMicros() / lookups;
         }
     }
 
     /** Lookups of rows that were written around the application. */
     static final class OutsideRows {
-        final LongAdder lookedUp = new LongAdder();
-        final LongAdder rejected = new LongAdder();
+        private final LongAdder lookedUp = new LongAdder();
+        private final LongAdder rejected = new LongAdder();
 
-        private void count(Outcome outcome) {
+        void count(Outcome outcome) {
             if (outcome == Outcome.MISSED) {
                 throw new IllegalStateException("The application's own query missed a committed row.");
             }
             lookedUp.increment();
             rejected.add(outcome == Outcome.REJECTED ? 1 : 0);
         }
+
+        @Override
+        public String toString() {
+            return figure(rejected.sum()) + " of " + figure(lookedUp.sum());
+        }
     }
 
     private static final double STEADY_GAP_NANOS = 1e9 / 5_000;
     private static final int ROWS_JUST_WRITTEN = 4_000;
     private static final Duration WRITER_PAUSE = Duration.ofMillis(2);
-    private static final AtomicLong ABSENT_KEYS = new AtomicLong();
 
-    /** A new key that falls between the stored ones, anywhere in the index. */
-    static String absentKey() {
-        return "SKU-" + ThreadLocalRandom.current().nextInt(MeteredServer.ROWS) + "x" + ABSENT_KEYS.incrementAndGet();
-    }
-
-    /** Runs for that long, or until the rows just written have all been read. */
-    Turn run(Application application, MeteredServer server, Duration time, OutsideRows outside)
+    /** Runs for that long, or until the rows just written have all been read. Statements on the named table are counted apart. */
+    Turn run(Application application, ItemTable table, String countedTable, Duration time, OutsideRows outside)
             throws InterruptedException, ExecutionException {
         Queue<String> rows =
-                new ConcurrentLinkedQueue<>(keys == Keys.JUST_WRITTEN ? server.insert(ROWS_JUST_WRITTEN) : List.of());
+                new ConcurrentLinkedQueue<>(keys == Keys.JUST_WRITTEN ? table.insert(ROWS_JUST_WRITTEN) : List.of());
         LongAdder lookups = new LongAdder();
         LongAdder passed = new LongAdder();
-        long queriesBefore = server.queries();
-        Map<Path, Long> cpuBefore = server.cpu();
+        Supplier<Work> meter = table.server.startMeter(countedTable);
         long start = System.nanoTime();
         AtomicLong arrival = new AtomicLong(start);
         new Callers(threads, time, () -> {
                     String key =
                             switch (keys) {
-                                case ABSENT -> absentKey();
+                                case ABSENT -> table.absentKey();
                                 case ABSENT_AT_A_STEADY_RATE ->
-                                    awaitArrival(arrival, start + time.toNanos()) ? absentKey() : null;
+                                    awaitArrival(arrival, start + time.toNanos()) ? table.absentKey() : null;
                                 case JUST_WRITTEN -> rows.poll();
                             };
                     if (key == null) {
@@ -106,13 +103,11 @@ record Traffic(int threads, Keys keys, BiFunction<Application, String, Outcome> 
                     return true;
                 })
                 .await();
-        double seconds = (System.nanoTime() - start) / 1e9;
-        double cpuMicros = server.cpuMicrosSince(cpuBefore);
-        return new Turn(seconds, lookups.sum(), passed.sum(), server.queries() - queriesBefore, cpuMicros);
+        return new Turn(lookups.sum(), passed.sum(), meter.get());
     }
 
     /** Takes the next arrival and waits for its time, unless that is after the end. */
-    private static boolean awaitArrival(AtomicLong lastArrival, long end) {
+    static boolean awaitArrival(AtomicLong lastArrival, long end) {
         long due = lastArrival.addAndGet(
                 (long) (STEADY_GAP_NANOS * ThreadLocalRandom.current().nextExponential()));
         if (due - end >= 0) {
@@ -123,9 +118,9 @@ record Traffic(int threads, Keys keys, BiFunction<Application, String, Outcome> 
     }
 
     /** Starts a writer that inserts one row after another, and looks each up at once by this traffic's route. */
-    Callers startWriter(Application application, MeteredServer server, Duration time, OutsideRows outside) {
+    Callers startWriter(Application application, ItemTable table, Duration time, OutsideRows outside) {
         return new Callers(1, time, () -> {
-            outside.count(route.apply(application, server.insert(1).get(0)));
+            outside.count(route.apply(application, table.insert(1).get(0)));
             Callers.sleepUntil(System.nanoTime() + WRITER_PAUSE.toNanos());
             return true;
         });

@@ -1,4 +1,4 @@
-package dev.bloomguard.benchmarks.confirmation;
+package dev.bloomguard.benchmarks.setup;
 
 import java.io.Closeable;
 import java.io.IOException;
@@ -11,16 +11,18 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.LongAdder;
 
 /** A relay to a port on loopback that holds back every reply. Each connection sleeps on a thread of its own. */
-final class Relay implements AutoCloseable {
+public final class Relay implements AutoCloseable {
 
     private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private final List<Closeable> sockets = new CopyOnWriteArrayList<>(List.of(listener));
+    private final LongAdder replies = new LongAdder();
     private volatile long roundTripNanos;
 
-    Relay(int port) throws IOException {
+    public Relay(int port) throws IOException {
         threads.execute(() -> {
             try {
                 while (true) {
@@ -37,11 +39,16 @@ final class Relay implements AutoCloseable {
         });
     }
 
-    int port() {
+    public int port() {
         return listener.getLocalPort();
     }
 
-    void roundTrip(Duration time) {
+    /** The replies so far, on all connections. */
+    public long replies() {
+        return replies.sum();
+    }
+
+    public void roundTrip(Duration time) {
         roundTripNanos = time.toNanos();
     }
 
@@ -53,6 +60,7 @@ final class Relay implements AutoCloseable {
             byte[] buffer = new byte[1 << 16];
             for (int count; (count = input.read(buffer)) > 0; ) {
                 if (delayed) {
+                    replies.increment();
                     Callers.sleepUntil(System.nanoTime() + roundTripNanos);
                     // A reply that comes in several packets is delayed once.
                     if (input.available() > 0) {

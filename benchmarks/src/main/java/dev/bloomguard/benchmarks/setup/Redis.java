@@ -1,4 +1,4 @@
-package dev.bloomguard.benchmarks.guard;
+package dev.bloomguard.benchmarks.setup;
 
 import com.google.common.collect.Lists;
 import java.util.List;
@@ -8,17 +8,17 @@ import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
 
 /** Redisson, as the hand-written guards use it. */
-final class Redis {
+public final class Redis {
 
     private Redis() {}
 
-    static RedissonClient connect(String address) {
+    public static RedissonClient connect(String address) {
         Config config = new Config();
         config.useSingleServer().setAddress(address);
         return Redisson.create(config);
     }
 
-    static <K> RBloomFilter<K> filterOf(RedissonClient redisson, List<K> keys) {
+    public static <K> RBloomFilter<K> filterOf(RedissonClient redisson, List<K> keys) {
         RBloomFilter<K> filter = redisson.getBloomFilter("hand-written");
         if (filter.tryInit(keys.size(), 0.001)) {
             Lists.partition(keys, 1_000).forEach(filter::add);

@@ -1,4 +1,4 @@
-package dev.bloomguard.benchmarks.flood;
+package dev.bloomguard.benchmarks.setup;
 
 import com.google.common.collect.Lists;
 import com.google.common.hash.BloomFilter;
@@ -14,35 +14,45 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.redisson.Redisson;
 import org.redisson.api.RBloomFilter;
+import org.redisson.api.RedissonClient;
+import org.redisson.client.codec.StringCodec;
 import org.redisson.config.Config;
 
 /**
- * The advice that a careful team puts around the sample's repository. It adds a key before the row is saved, and when its
- * filter fails, it lets the call through.
+ * The advice that a careful team puts around a repository. It adds a key before the row is saved, and when its filter
+ * fails, it lets the call through.
  */
-record HandWrittenGuard(Predicate<String> filter, Consumer<String> adder) implements MethodInterceptor {
+public record HandWrittenGuard(Predicate<String> filter, Consumer<String> adder, Runnable shutdown)
+        implements MethodInterceptor, AutoCloseable {
 
-    /** The same room for new keys, and the same error rate, as a guard has. */
-    private static final int CAPACITY = Customers.PRODUCTS * 8 / 7;
-
+    /** The same as a guard's default. */
     private static final double ERROR_RATE = 0.001;
 
-    static HandWrittenGuard overGuava(List<String> skus) {
-        BloomFilter<CharSequence> filter = BloomFilter.create(Funnels.unencodedCharsFunnel(), CAPACITY, ERROR_RATE);
+    public static HandWrittenGuard overGuava(List<String> skus) {
+        BloomFilter<CharSequence> filter =
+                BloomFilter.create(Funnels.unencodedCharsFunnel(), capacity(skus.size()), ERROR_RATE);
         skus.forEach(filter::put);
-        return new HandWrittenGuard(filter::mightContain, filter::put);
+        return new HandWrittenGuard(filter::mightContain, filter::put, () -> {});
     }
 
-    /** The first pod fills the filter. */
-    static HandWrittenGuard overRedisson(String address, Supplier<List<String>> skus) {
+    /** The first to use this Redis fills the filter. */
+    public static HandWrittenGuard overRedisson(String address, Supplier<List<String>> stored) {
         Config config = new Config();
         // With the default retries, every call would hang for seconds while Redis is away.
         config.useSingleServer().setAddress(address).setRetryAttempts(0).setTimeout(1_000);
-        RBloomFilter<String> filter = Redisson.create(config).getBloomFilter("hand-written");
-        if (filter.tryInit(CAPACITY, ERROR_RATE)) {
-            Lists.partition(skus.get(), 1_000).forEach(filter::add);
+        RedissonClient redisson = Redisson.create(config);
+        RBloomFilter<String> filter = redisson.getBloomFilter("hand-written", StringCodec.INSTANCE);
+        if (!filter.isExists()) {
+            List<String> skus = stored.get();
+            filter.tryInit(capacity(skus.size()), ERROR_RATE);
+            Lists.partition(skus, 1_000).forEach(filter::add);
         }
-        return new HandWrittenGuard(filter::contains, filter::add);
+        return new HandWrittenGuard(filter::contains, filter::add, redisson::shutdown);
+    }
+
+    /** The same room for new keys as a guard has. */
+    private static int capacity(int keys) {
+        return Math.max(100_000, keys * 8 / 7);
     }
 
     @Override
@@ -55,8 +65,7 @@ record HandWrittenGuard(Predicate<String> filter, Consumer<String> adder) implem
         try {
             return switch (method) {
                 case "findBySku" -> filter.test((String) arguments[0]) ? null : Optional.empty();
-                case "existsBySku" -> filter.test((String) arguments[0]) ? null : false;
-                case "save" -> {
+                case "save", "saveAndFlush" -> {
                     adder.accept(((Product) arguments[0]).getSku());
                     yield null;
                 }
@@ -65,5 +74,10 @@ record HandWrittenGuard(Predicate<String> filter, Consumer<String> adder) implem
         } catch (RuntimeException filterFailed) {
             return null;
         }
+    }
+
+    @Override
+    public void close() {
+        shutdown.run();
     }
 }
