@@ -27,7 +27,7 @@ public final class Boot {
         return new SpringApplicationBuilder(setup)
                 .web(WebApplicationType.NONE)
                 // The sample's settings are on the class path too.
-                .properties("spring.config.name=none", "spring.main.banner-mode=off", "logging.level.root=warn")
+                .properties("spring.config.name=none", "spring.main.banner-mode=off", "logging.level.root=error")
                 .initializers((GenericApplicationContext beans) -> {
                     if (defence == Defence.REDIS) {
                         beans.registerBean(
