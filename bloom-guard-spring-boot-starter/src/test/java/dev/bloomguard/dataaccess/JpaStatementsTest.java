@@ -272,6 +272,12 @@ class JpaStatementsTest {
                         statement.executeUpdate();
                     }
                 })),
+                named("the connection of the metadata", work(shift -> connection -> {
+                    try (Statement statement =
+                            connection.getMetaData().getConnection().createStatement()) {
+                        statement.execute("update shift set code = 'new " + shift.id + "' where id = " + shift.id);
+                    }
+                })),
                 named(
                         "JdbcTemplate",
                         (entities, shift) -> app.sql()
@@ -390,6 +396,25 @@ class JpaStatementsTest {
 
         assertThat(shifts.existsByCode("by hand")).isTrue();
         settle("shift-code");
+    }
+
+    @Test
+    void aLookupPassesWhileAStatelessSessionOnItsThreadMayHoldABatch() {
+        settle("shift-code");
+        try (StatelessSession session = app.hibernate().openStatelessSession()) {
+            session.setJdbcBatchSize(10);
+            session.beginTransaction();
+            Shift shift = new Shift();
+            session.insert(shift);
+
+            long rejected = app.guard("shift-code").status().rejected();
+            shifts.existsByCode(shift.code);
+            assertThat(app.guard("shift-code").status().rejected()).isEqualTo(rejected);
+            session.getTransaction().commit();
+
+            assertThat(shifts.existsByCode(shift.code)).isTrue();
+            assertThat(app.withoutSql(() -> shifts.existsByCode("absent"))).isFalse();
+        }
     }
 
     @Test

@@ -17,8 +17,6 @@ import dev.bloomguard.spring.internal.registry.GuardFactory;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import dev.bloomguard.spring.internal.registry.KeyLearning;
 import dev.bloomguard.spring.internal.registry.RegisteredGuard;
-import dev.bloomguard.spring.internal.watch.commit.PendingWrites;
-import dev.bloomguard.spring.internal.watch.commit.TransactionStarts.CommitHook;
 import io.reactivex.rxjava3.core.Single;
 import java.io.IOException;
 import java.lang.reflect.Proxy;
@@ -59,7 +57,7 @@ class UnnoticedWritesTest {
     private static final PlatformTransactionManager transactions = committing(database, "commit");
     private static final PlatformTransactionManager others =
             committing(new DriverManagerDataSource("jdbc:h2:mem:"), "other commit");
-    private static volatile PendingWrites ofHook;
+
     private static ConfigurableApplicationContext app;
     private static Writer writer;
 
@@ -67,10 +65,7 @@ class UnnoticedWritesTest {
         return new DataSourceTransactionManager(source) {
             @Override
             protected void doCommit(DefaultTransactionStatus status) {
-                if (ofHook != null) {
-                    events.add("flush");
-                    ofHook.share();
-                }
+
                 events.add(event);
                 super.doCommit(status);
             }
@@ -248,7 +243,6 @@ class UnnoticedWritesTest {
                 .with(TransactionAutoConfiguration.class)
                 .set("bloom-guard.sharing=none")
                 .bean("transactions", PlatformTransactionManager.class, () -> transactions)
-                .bean("hook", CommitHook.class, () -> manager -> ofHook)
                 .start();
         writer = app.getBean(Writer.class);
     }
@@ -260,7 +254,7 @@ class UnnoticedWritesTest {
 
     @AfterEach
     void everyWriteIsClosed() {
-        ofHook = null;
+
         await().pollDelay(Duration.ZERO).until(() -> open.get() == 0);
         events.clear();
     }
@@ -402,13 +396,5 @@ class UnnoticedWritesTest {
         in(committing(database, "commit"), () -> writer.insert(7, () -> events.add("insert")));
 
         assertThat(events).containsExactly("add 7", "share", "insert", "commit");
-    }
-
-    @Test
-    void keysJoinThoseThatAFrameworkSharesAfterItsLastFlush() {
-        ofHook = new PendingWrites();
-        in(transactions, () -> writer.insert(7, () -> {}));
-
-        assertThat(events).containsExactly("add 7", "flush", "share", "commit");
     }
 }

@@ -1,18 +1,14 @@
 package dev.bloomguard.spring.internal.watch;
 
-import dev.bloomguard.sharing.WhenCutOff;
 import dev.bloomguard.spring.internal.intercept.Plans;
 import dev.bloomguard.spring.internal.mapping.GuardSharing;
 import dev.bloomguard.spring.internal.mapping.mybatis.MybatisFactories;
-import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import dev.bloomguard.spring.internal.watch.adding.AddingCall;
 import dev.bloomguard.spring.internal.watch.commit.TransactionStarts;
-import dev.bloomguard.spring.internal.watch.commit.TransactionStarts.CommitHook;
 import dev.bloomguard.spring.internal.watch.hooks.HibernateWatcher;
 import dev.bloomguard.spring.internal.watch.hooks.WatchedSession;
 import dev.bloomguard.spring.internal.watch.jdbc.GuardWatcher;
-import java.util.List;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
@@ -41,24 +37,15 @@ public final class WatchConfiguration {
         return annotations -> AddingCall.plan(annotations, registry.getObject(), beans);
     }
 
-    /** Before Spring 6.1 a transaction manager takes no listeners, and each call shares its keys at once. */
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = "org.springframework.transaction.TransactionExecutionListener")
     @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
     static class TransactionListeners {
 
-        /** A framework's hook would wrap the exception of a refused write, so such an application does without hooks. */
         @Bean
         @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-        static TransactionStarts bloomGuardTransactionStarts(
-                ObjectProvider<GuardSharing> sharing,
-                ObjectProvider<CommitHook> hooks,
-                ObjectProvider<BloomGuardProperties> properties) {
-            return new TransactionStarts(
-                    () -> sharing.getObject().anyLearnsWrites(),
-                    () -> properties.getObject().redis().whenCutOff() == WhenCutOff.REFUSE_WRITES
-                            ? List.of()
-                            : hooks.orderedStream().toList());
+        static TransactionStarts bloomGuardTransactionStarts(ObjectProvider<GuardSharing> sharing) {
+            return new TransactionStarts(() -> sharing.getObject().anyLearnsWrites());
         }
     }
 

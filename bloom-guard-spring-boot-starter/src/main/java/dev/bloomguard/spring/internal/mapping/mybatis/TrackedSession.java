@@ -90,7 +90,7 @@ public class TrackedSession implements Transaction {
     }
 
     /** Whether one of the thread's sessions has kept an update back. A query would first send it, and so find its rows. */
-    static boolean anyHoldsABatch() {
+    public static boolean anyHoldsABatch() {
         Uses uses = OF_THREAD.get();
         return uses != null
                 && !uses.sessions.isEmpty()

@@ -10,7 +10,6 @@ import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import dev.bloomguard.spring.internal.registry.RegisteredGuard;
 import dev.bloomguard.spring.internal.watch.adding.RunningWrite.Addition;
 import dev.bloomguard.spring.internal.watch.adding.RunningWrite.Additions;
-import dev.bloomguard.spring.internal.watch.commit.UnjoinedScope;
 import dev.bloomguard.spring.internal.watch.commit.WriteScope;
 import java.util.List;
 import java.util.Optional;
@@ -86,7 +85,7 @@ public final class AddingCall {
     /** The write may run on another thread, outside the caller's transaction. */
     private static @Nullable Object runFuture(Additions additions, MethodInvocation call) throws Throwable {
         Object[] arguments = call.getArguments();
-        UnjoinedScope scope = WriteScope.alone();
+        WriteScope scope = WriteScope.alone();
         RunningWrite write = RunningWrite.begin(additions, scope, arguments);
         Object future;
         try {

@@ -4,10 +4,8 @@ import dev.bloomguard.internal.KeyWrites;
 import dev.bloomguard.spring.internal.caller.Transactions;
 import dev.bloomguard.spring.internal.intercept.returns.Reactive;
 import dev.bloomguard.spring.internal.watch.adding.RunningWrite.Additions;
-import dev.bloomguard.spring.internal.watch.commit.UnjoinedScope;
 import dev.bloomguard.spring.internal.watch.commit.WriteScope;
-import java.util.ArrayList;
-import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
@@ -66,15 +64,8 @@ final class ReactorAddingCall implements MethodInterceptor {
         }
     }
 
-    private Mono<Object> writing(Mono<?> rows, Object[] arguments) {
-        return Mono.usingWhen(
-                begin(arguments),
-                write -> step(write::beforeWrite)
-                        .then(rows.doOnError(failure -> write.fail()))
-                        .flatMap(row -> add(write, arguments, row)),
-                this::close,
-                (write, failure) -> close(write),
-                this::cancel);
+    private Mono<Object> writing(Mono<?> row, Object[] arguments) {
+        return writing(row.flux(), arguments).singleOrEmpty();
     }
 
     private Flux<Object> writing(Flux<?> rows, Object[] arguments) {
@@ -90,9 +81,9 @@ final class ReactorAddingCall implements MethodInterceptor {
 
     private Mono<RunningWrite> begin(Object[] arguments) {
         return Mono.deferContextual(context -> {
-            UnjoinedScope scope = WriteScope.alone();
+            WriteScope scope = WriteScope.alone();
             if (Transactions.PRESENT) {
-                Holder.hold(context, scope);
+                TransactionEnd.hold(context, scope);
             }
             return Mono.just(RunningWrite.begin(additions, scope, arguments));
         });
@@ -126,48 +117,23 @@ final class ReactorAddingCall implements MethodInterceptor {
                 () -> Schedulers.isInNonBlockingThread() ? run.subscribeOn(Schedulers.boundedElastic()) : run);
     }
 
-    /**
-     * Keeps writes open until the transaction in the subscriber's context has ended. One callback serves all the writes of a
-     * transaction, because Spring copies its callbacks for each new one.
-     */
-    private static final class Holder implements TransactionSynchronization {
+    /** Keeps writes open until the transaction in the subscriber's context has ended. */
+    private record TransactionEnd(AtomicReference<@Nullable WriteScope> open) implements TransactionSynchronization {
 
-        // Guarded by this.
-        private final List<Runnable> releases = new ArrayList<>();
-        private boolean ended;
-
-        static void hold(ContextView context, UnjoinedScope scope) {
-            var transaction = context.<TransactionContext>getOrEmpty(TransactionContext.class)
+        static void hold(ContextView context, WriteScope scope) {
+            context.<TransactionContext>getOrEmpty(TransactionContext.class)
                     .map(TransactionSynchronizationManager::new)
-                    .orElse(null);
-            if (transaction == null
-                    || !transaction.isActualTransactionActive()
-                    || !transaction.isSynchronizationActive()) {
-                return;
-            }
-            for (TransactionSynchronization callback : transaction.getSynchronizations()) {
-                if (callback instanceof Holder holder) {
-                    holder.add(scope);
-                    return;
-                }
-            }
-            Holder holder = new Holder();
-            transaction.registerSynchronization(holder);
-            holder.add(scope);
-        }
-
-        private synchronized void add(UnjoinedScope scope) {
-            if (!ended) {
-                releases.add(scope.hold());
-            }
+                    .filter(it -> it.isActualTransactionActive() && it.isSynchronizationActive())
+                    .ifPresent(it ->
+                            it.registerSynchronization(new TransactionEnd(new AtomicReference<>(scope.another()))));
         }
 
         /** The keys were shared long before, so closing their writes rarely waits, and the subscriber need not. */
         @Override
-        public synchronized Mono<Void> afterCompletion(int status) {
-            if (!ended) {
-                ended = true;
-                var unused = offEventLoop(() -> releases.forEach(Runnable::run)).subscribe();
+        public Mono<Void> afterCompletion(int status) {
+            WriteScope scope = open.getAndSet(null);
+            if (scope != null) {
+                var unused = offEventLoop(scope::close).subscribe();
             }
             return Mono.empty();
         }

@@ -48,14 +48,6 @@ public record TableColumn(
                 name, position, holds, size, filled == Filled.NEVER ? Filled.BY_DEFAULT : filled, limits);
     }
 
-    /** Whether the server may store another value than this one, because the column cannot hold it. */
-    public boolean mayAlter(@Nullable Object value) {
-        boolean tooLong = value != null
-                && holds == Holds.TEXT
-                && isTooLong(value.toString().stripTrailing());
-        return tooLong || (limits != null && !limits.allow(value));
-    }
-
     private boolean isTooLong(String text) {
         return size > 0 && text.length() > size && text.codePointCount(0, text.length()) > size;
     }

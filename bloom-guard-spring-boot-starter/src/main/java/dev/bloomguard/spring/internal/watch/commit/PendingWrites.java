@@ -5,6 +5,7 @@ import dev.bloomguard.internal.Write;
 import dev.bloomguard.spring.internal.intercept.expression.ManyKeys;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
 /** The keys that one transaction, or one call without a transaction, adds: one write for each guard. */
@@ -16,6 +17,11 @@ public final class PendingWrites {
 
     /** Replaced under this object's lock. Most transactions write to one guard, so a search beats a map. */
     private volatile List<Entry> entries = List.of();
+
+    /** The calls and the transactions that may still commit a row. The last of them to end closes the writes. */
+    private final AtomicInteger holders = new AtomicInteger();
+
+    private volatile @Nullable RuntimeException refusal;
 
     /** The guard's write, which is begun if need be. */
     public Write to(KeyWrites guard) {
@@ -82,48 +88,39 @@ public final class PendingWrites {
     /** Waits once, until every instance passes the keys so far. Throws if writes are refused. */
     public void share() {
         List<Entry> all = entries;
-        if (all.size() == 1) {
-            all.get(0).write().share().run();
-        } else if (!all.isEmpty()) {
-            Write.shareAll(all.stream().map(Entry::write).toList());
+        try {
+            if (all.size() == 1) {
+                all.get(0).write().share().run();
+            } else if (!all.isEmpty()) {
+                Write.shareAll(all.stream().map(Entry::write).toList());
+            }
+        } catch (RuntimeException refused) {
+            refusal = refused;
+            throw refused;
         }
     }
 
-    /** The scope of a call in a transaction whose own commit shares these writes, and closes them. */
-    public WriteScope untilCommit() {
-        return new UntilCommit(this);
+    /** The same, but it also throws if earlier keys were refused, since their rows may be among those to commit. */
+    void shareBeforeCommit() {
+        share();
+        if (refusal != null) {
+            throw refusal;
+        }
     }
 
-    private record UntilCommit(PendingWrites writes) implements WriteScope {
-
-        @Override
-        public void loseKey(KeyWrites guard) {
-            writes.to(guard).addUnknown();
-        }
-
-        @Override
-        public void beforeWrite() {
-            writes.sendEarly();
-        }
-
-        @Override
-        public void afterWrite() {
-            writes.sendEarly();
-        }
-
-        @Override
-        public void close() {}
+    void hold() {
+        holders.incrementAndGet();
     }
 
-    /** Closes the writes so far. A second call does no harm. */
-    public void close() {
-        List<Entry> all;
-        synchronized (this) {
-            all = entries;
-            entries = List.of();
+    void release() {
+        if (holders.decrementAndGet() == 0) {
+            takeAll().forEach(entry -> entry.write().close());
         }
-        for (Entry entry : all) {
-            entry.write().close();
-        }
+    }
+
+    private synchronized List<Entry> takeAll() {
+        List<Entry> all = entries;
+        entries = List.of();
+        return all;
     }
 }

@@ -5,9 +5,10 @@ import dev.bloomguard.spring.internal.caller.Transactions;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Supplier;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.datasource.DataSourceUtils;
@@ -33,48 +34,38 @@ final class TransactionWrites implements TransactionSynchronization {
 
     private static final ThreadLocal<@Nullable TransactionWrites> INNERMOST = new ThreadLocal<>();
 
-    /** How many transactions, on any thread, have lost a key. While there is none, lookups need not look at their thread. */
-    private static final AtomicInteger WITH_LOST_KEYS = new AtomicInteger();
+    /** Those of the calls that have joined it, and, if it is the outermost, of all other calls within it. */
+    final PendingWrites writes = new PendingWrites();
+
+    /** The guards for which a failed call may have written a row. They are put in doubt unless it is rolled back. */
+    final Set<KeyWrites> lostKeys = new HashSet<>();
 
     /** The transaction that was suspended for this one. */
     private final @Nullable TransactionWrites outer;
 
-    private final Supplier<@Nullable PendingWrites> hookWrites;
-    private final List<Runnable> afterwards = new ArrayList<>(0);
-
-    /** The guards for which a failed call may have written a row. They are put in doubt unless it is rolled back. */
-    private final List<KeyWrites> lostKeys = new ArrayList<>(0);
-
-    private @Nullable PendingWrites sharedAtCommit;
-    private @Nullable PendingWrites sharedAtOnce;
-    private boolean hookShares;
+    private final List<PendingWrites> held = new ArrayList<>(1);
     private boolean mayBeCommitting;
     private int suspensions;
     private @Nullable List<Object> resourcesWhenSuspended;
-    private @Nullable RuntimeException refusal;
 
     /** JTA may end a transaction on another thread. */
     private volatile boolean ended;
 
-    private TransactionWrites(Supplier<@Nullable PendingWrites> hookWrites, boolean mayBeCommitting) {
+    private TransactionWrites(boolean mayBeCommitting) {
         TransactionWrites enclosing = innermost();
         while (enclosing != null && !enclosing.isSuspended()) {
             enclosing = enclosing.outer;
         }
         this.outer = enclosing;
-        this.hookWrites = hookWrites;
         this.mayBeCommitting = mayBeCommitting;
+        TransactionSynchronizationManager.registerSynchronization(this);
+        INNERMOST.set(this);
+        hold(writes);
     }
 
     /** Follows the transaction that has just begun on this thread. */
-    static void follow(Supplier<@Nullable PendingWrites> hookWrites) {
-        var unused = register(new TransactionWrites(hookWrites, false));
-    }
-
-    private static TransactionWrites register(TransactionWrites transaction) {
-        TransactionSynchronizationManager.registerSynchronization(transaction);
-        INNERMOST.set(transaction);
-        return transaction;
+    static void follow() {
+        var unused = new TransactionWrites(false);
     }
 
     /** The active transaction's writes, or null if there is none. */
@@ -83,7 +74,7 @@ final class TransactionWrites implements TransactionSynchronization {
             return null;
         }
         TransactionWrites known = innermost();
-        return known != null && !known.isSuspended() ? known : register(new TransactionWrites(() -> null, true));
+        return known != null && !known.isSuspended() ? known : new TransactionWrites(true);
     }
 
     /** The transaction of this thread that ends last, though it may be suspended now. */
@@ -104,9 +95,7 @@ final class TransactionWrites implements TransactionSynchronization {
     }
 
     static boolean anyOnThisThreadLostAKey() {
-        if (WITH_LOST_KEYS.get() == 0) {
-            return false;
-        }
+
         for (TransactionWrites each = innermost(); each != null; each = each.outer) {
             if (!each.lostKeys.isEmpty()) {
                 return true;
@@ -137,40 +126,16 @@ final class TransactionWrites implements TransactionSynchronization {
         return !commitsEachStatement(database);
     }
 
-    /** Writes that the calls share by themselves, and that stay open until this transaction ends. */
-    PendingWrites sharedAtOnce() {
-        if (sharedAtOnce == null) {
-            sharedAtOnce = new PendingWrites();
-        }
-        return sharedAtOnce;
+    /** Whether the commit will wait for the keys of a call that begins now. An inner transaction of that call's would not. */
+    BooleanSupplier commitWaits() {
+        int before = suspensions;
+        return () -> !mayBeCommitting && suspensions == before;
     }
 
-    private PendingWrites sharedAtCommit() {
-        if (sharedAtCommit == null) {
-            PendingWrites ofHook = hookWrites.get();
-            hookShares = ofHook != null;
-            sharedAtCommit = ofHook != null ? ofHook : new PendingWrites();
-        }
-        return sharedAtCommit;
-    }
-
-    WriteScope join() {
-        return new JoinedScope(mayBeCommitting ? sharedAtOnce() : sharedAtCommit());
-    }
-
-    void afterEnd(Runnable step) {
-        afterwards.add(step);
-    }
-
-    /** Shares the keys now, but leaves it to the commit to fail if writes are refused. */
-    private void shareBeforeAnInnerCommit() {
-        try {
-            if (sharedAtCommit != null) {
-                sharedAtCommit.share();
-            }
-        } catch (RuntimeException refused) {
-            refusal = refused;
-        }
+    /** Keeps writes open until this transaction has ended. */
+    void hold(PendingWrites open) {
+        open.hold();
+        held.add(open);
     }
 
     @Override
@@ -178,8 +143,12 @@ final class TransactionWrites implements TransactionSynchronization {
         resourcesWhenSuspended =
                 List.copyOf(TransactionSynchronizationManager.getResourceMap().values());
         suspensions++;
-        // The inner transaction may be the one that commits the rows of these keys.
-        shareBeforeAnInnerCommit();
+        try {
+            // The inner transaction may be the one that commits the rows of these keys.
+            writes.share();
+        } catch (RuntimeException refused) {
+            // The commit will throw it.
+        }
     }
 
     @Override
@@ -191,17 +160,8 @@ final class TransactionWrites implements TransactionSynchronization {
     @Override
     public void beforeCommit(boolean readOnly) {
         mayBeCommitting = true;
-        if (refusal != null) {
-            throw refusal;
-        }
-        if (sharedAtCommit != null) {
-            for (KeyWrites guard : lostKeys) {
-                sharedAtCommit.to(guard).addUnknown();
-            }
-            if (!hookShares) {
-                sharedAtCommit.share();
-            }
-        }
+        lostKeys.forEach(guard -> writes.to(guard).addUnknown());
+        writes.shareBeforeCommit();
     }
 
     @Override
@@ -215,76 +175,7 @@ final class TransactionWrites implements TransactionSynchronization {
         if (equals(INNERMOST.get())) {
             INNERMOST.set(outer);
         }
-        if (!lostKeys.isEmpty()) {
-            WITH_LOST_KEYS.decrementAndGet();
-        }
-        if (sharedAtCommit != null) {
-            sharedAtCommit.close();
-        }
-        if (sharedAtOnce != null) {
-            sharedAtOnce.close();
-        }
-        afterwards.forEach(Runnable::run);
-    }
-
-    /** A call whose rows commit with this transaction. */
-    private final class JoinedScope implements WriteScope {
-
-        private final PendingWrites writes;
-        private final int suspensionsBefore = suspensions;
-
-        JoinedScope(PendingWrites writes) {
-            this.writes = writes;
-        }
-
-        private boolean ranATransactionOfItsOwn() {
-            return suspensions != suspensionsBefore;
-        }
-
-        @Override
-        public PendingWrites writes() {
-            return writes;
-        }
-
-        @Override
-        public void loseKey(KeyWrites guard) {
-            if (mayBeCommitting || ranATransactionOfItsOwn()) {
-                writes.to(guard).addUnknown();
-            } else if (!lostKeys.contains(guard)) {
-                if (lostKeys.isEmpty()) {
-                    WITH_LOST_KEYS.incrementAndGet();
-                }
-                lostKeys.add(guard);
-            }
-        }
-
-        @Override
-        public void beforeWrite() {
-            if (mayBeCommitting) {
-                writes.share();
-            } else {
-                writes.sendEarly();
-            }
-        }
-
-        @Override
-        public void afterWrite() {
-            if (ranATransactionOfItsOwn() && !mayBeCommitting) {
-                shareBeforeAnInnerCommit();
-            } else {
-                beforeWrite();
-            }
-        }
-
-        @Override
-        public void close() {
-            if (ended) {
-                // The call itself ended the transaction, so nobody else closes the keys that it added since.
-                writes.close();
-            } else {
-                afterWrite();
-            }
-        }
+        held.forEach(PendingWrites::release);
     }
 
     /** Spring also binds the connection of a second data source to a transaction, but leaves it in auto-commit mode. */

@@ -5,9 +5,6 @@ import dev.bloomguard.spring.internal.dialect.Lexer;
 import dev.bloomguard.spring.internal.mapping.jpa.HibernateFactories;
 import dev.bloomguard.spring.internal.mapping.jpa.HibernateHooks;
 import dev.bloomguard.spring.internal.mapping.jpa.ThreadSessions;
-import dev.bloomguard.spring.internal.watch.commit.PendingWrites;
-import dev.bloomguard.spring.internal.watch.commit.TransactionStarts.CommitHook;
-import dev.bloomguard.spring.internal.watch.commit.UnjoinedScope;
 import dev.bloomguard.spring.internal.watch.commit.WriteScope;
 import dev.bloomguard.spring.internal.watch.jdbc.GuardWatcher;
 import dev.bloomguard.spring.internal.watch.jdbc.WatchedConnection;
@@ -25,22 +22,19 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.hibernate.JDBCException;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
+import org.hibernate.engine.spi.SessionImplementor;
 import org.hibernate.engine.spi.SharedSessionContractImplementor;
 import org.hibernate.engine.transaction.jta.platform.spi.JtaPlatform;
 import org.hibernate.resource.transaction.spi.TransactionCoordinatorBuilder;
 import org.jspecify.annotations.Nullable;
-import org.springframework.orm.jpa.JpaTransactionManager;
-import org.springframework.transaction.PlatformTransactionManager;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
  * Has the connections of Hibernate's factories watched, so that entities, JPQL, native SQL, {@code doWork} and stateless
  * sessions are all learned in one way. In a transaction of JPA's, Spring lends the same connection to plain JDBC and MyBatis.
  *
- * <p>Keys are shared as Hibernate commits the connection, because Spring's hooks run before the last flush. Keys from
- * {@code @BloomAdd} join them, so the commit waits once.
+ * <p>Keys are shared as Hibernate commits the connection, because Spring's hooks run before the last flush.
  */
-public final class HibernateWatcher implements HibernateFactories.Watcher, CommitHook {
+public final class HibernateWatcher implements HibernateFactories.Watcher {
 
     private final GuardWatcher guards;
 
@@ -63,8 +57,11 @@ public final class HibernateWatcher implements HibernateFactories.Watcher, Commi
                 .forEachEntityDescriptor(entity -> Stream.of(entity.getPropertySpaces())
                         .map(Lexer::plainName)
                         .forEach(mapped::add));
+        if (tables.isEmpty()) {
+            guards.passWhile(guard -> ThreadSessions.any(session -> mayHoldUnflushedKeys(session, guard)));
+        }
         tables.put(factory, mapped);
-        guards.passWhile(guard -> ThreadSessions.any(session -> mayHoldUnflushedKeys(session, guard)));
+
         var services = factory.getServiceRegistry();
         boolean jta =
                 services.requireService(TransactionCoordinatorBuilder.class).isJta();
@@ -78,11 +75,15 @@ public final class HibernateWatcher implements HibernateFactories.Watcher, Commi
         }
     }
 
-    /** Any managed entity may be new or changed, and guards hear of that only from the flush, which a rejection would skip. */
+    /**
+     * Any managed entity may be new or changed, and a stateless session may hold a batch. Guards hear of either only from the
+     * flush, which a rejection would skip.
+     */
     private boolean mayHoldUnflushedKeys(SharedSessionContractImplementor session, WatchedGuard guard) {
         if (ThreadSessions.isReadOnly(session)
                 || !session.isTransactionInProgress()
-                || session.getPersistenceContextInternal().getNumberOfManagedEntities() == 0) {
+                || (session instanceof SessionImplementor
+                        && session.getPersistenceContextInternal().getNumberOfManagedEntities() == 0)) {
             return false;
         }
         Set<String> mapped = tables.getOrDefault(session.getFactory(), Set.of());
@@ -107,31 +108,19 @@ public final class HibernateWatcher implements HibernateFactories.Watcher, Commi
         }
     }
 
-    @Override
-    public @Nullable PendingWrites writesOf(PlatformTransactionManager manager) {
-        if (!(manager instanceof JpaTransactionManager jpa) || jpa.getEntityManagerFactory() == null) {
-            return null;
-        }
-        var session =
-                ThreadSessions.sessionOf(TransactionSynchronizationManager.getResource(jpa.getEntityManagerFactory()));
-        WatchedConnection connection = session != null && session.isTransactionInProgress()
-                ? WatchedConnection.behind(ThreadSessions.connectionOf(session))
-                : null;
-        return connection == null ? null : connection.sharedAtCommit();
-    }
-
     /** @param jta null unless the factory's transactions are JTA's, which commit without a call of the connection */
     private record Owner(@Nullable JtaPlatform jta, UpdatedEntities updates) implements WatchedConnection.Owner {
 
         @Override
-        public @Nullable WriteScope transactionOf(WatchedConnection connection) throws SQLException {
-            if (jta != null) {
-                return jta.canRegisterSynchronization() ? JtaEnd.scopeIn(jta) : null;
-            }
-            boolean commitsIt = !connection.target().getAutoCommit()
-                    && ThreadSessions.any(it -> it.isTransactionInProgress()
-                            && connection.standIn().equals(ThreadSessions.connectionOf(it)));
-            return commitsIt ? connection.sharedAtCommit().untilCommit() : null;
+        public @Nullable WriteScope transactionOf(Connection target) {
+            return jta != null && jta.canRegisterSynchronization() ? JtaEnd.scopeIn(jta) : null;
+        }
+
+        @Override
+        public boolean commitsThrough(Connection standIn) {
+            return jta == null
+                    && ThreadSessions.any(
+                            it -> it.isTransactionInProgress() && standIn.equals(ThreadSessions.connectionOf(it)));
         }
 
         @Override
@@ -151,12 +140,12 @@ public final class HibernateWatcher implements HibernateFactories.Watcher, Commi
     }
 
     /** Keeps writes open until the end of a JTA transaction. The scope does that by itself for one that Spring knows. */
-    private record JtaEnd(Runnable release) implements Synchronization {
+    private record JtaEnd(WriteScope writes) implements Synchronization {
 
         static WriteScope scopeIn(JtaPlatform jta) {
-            UnjoinedScope scope = WriteScope.alone();
+            WriteScope scope = WriteScope.alone();
             if (!Transactions.isActive()) {
-                jta.registerSynchronization(new JtaEnd(scope.hold()));
+                jta.registerSynchronization(new JtaEnd(scope.another()));
             }
             return scope;
         }
@@ -166,7 +155,7 @@ public final class HibernateWatcher implements HibernateFactories.Watcher, Commi
 
         @Override
         public void afterCompletion(int status) {
-            release.run();
+            writes.close();
         }
     }
 }

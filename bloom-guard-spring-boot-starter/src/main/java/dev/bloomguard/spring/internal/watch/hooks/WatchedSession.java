@@ -35,6 +35,8 @@ public final class WatchedSession extends TrackedSession implements WatchedConne
     }
 
     public static MybatisFactories.Watcher reportingTo(GuardWatcher guards) {
+        // A query would first send a session's batch, and so find its rows.
+        guards.passWhile(guard -> TrackedSession.anyHoldsABatch());
         return (transaction, managedBySpring) -> new WatchedSession(transaction, managedBySpring, guards);
     }
 
@@ -50,10 +52,10 @@ public final class WatchedSession extends TrackedSession implements WatchedConne
 
     /** A session that was opened before Spring's transaction has a connection of its own. */
     @Override
-    public @Nullable WriteScope transactionOf(WatchedConnection connection) throws SQLException {
+    public @Nullable WriteScope transactionOf(Connection target) throws SQLException {
         return managedBySpring != null
-                        && !connection.target().getAutoCommit()
-                        && DataSourceUtils.isConnectionTransactional(connection.target(), managedBySpring)
+                        && !target.getAutoCommit()
+                        && DataSourceUtils.isConnectionTransactional(target, managedBySpring)
                 ? WriteScope.join(List.of(managedBySpring))
                 : null;
     }

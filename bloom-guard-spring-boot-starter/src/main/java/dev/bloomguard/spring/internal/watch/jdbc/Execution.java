@@ -1,12 +1,15 @@
 package dev.bloomguard.spring.internal.watch.jdbc;
 
 import dev.bloomguard.spring.internal.watch.commit.WriteScope;
+import dev.bloomguard.spring.internal.watch.jdbc.StatementPlan.Reader;
+import java.lang.reflect.Method;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One run of a statement or a batch, from before it is sent until the guards have its last key.
@@ -18,22 +21,59 @@ final class Execution {
 
     private final WatchedConnection watched;
     private final Connection connection;
+    private final Statement statement;
     private final WriteScope scope;
-    private final List<NewKeys> awaited = new ArrayList<>();
+    private final boolean autoCommit;
+    private final List<NewKeys> awaited = new ArrayList<>(0);
     private boolean hasOwnClause;
     private boolean ownsTransaction;
+    private @Nullable ResultSet handedOut;
+    private boolean exhausted;
     private boolean ended;
 
     /** @param scope where the keys wait for the commit */
-    Execution(WatchedConnection watched, WriteScope scope) {
+    Execution(WatchedConnection watched, Statement statement, WriteScope scope, boolean autoCommit) {
         this.watched = watched;
         this.connection = watched.target();
+        this.statement = statement;
         this.scope = scope;
+        this.autoCommit = autoCommit;
     }
 
-    /** Tells the guards what is known beforehand. Throws if writes are refused. */
-    void begin(List<NewKeys> keys, boolean hasOwnClause) throws SQLException {
-        this.hasOwnClause = hasOwnClause;
+    /** Tells the guards what is known beforehand, and calls the driver. Throws if writes are refused. */
+    @Nullable
+    Object run(List<NewKeys> keys, Reader reader, Method method, Object[] arguments) throws Throwable {
+        boolean sent = false;
+        Object result;
+        try {
+            begin(keys);
+            sent = true;
+            result = Proxies.callAsking(statement, method, arguments);
+        } catch (Throwable failure) {
+            // One statement leaves no row then. A batch may leave some, which auto-commit would have kept, and drivers
+            // do not agree on what they report of those.
+            boolean mayLeaveRows = sent && method.getName().endsWith("Batch");
+            if (mayLeaveRows) {
+                awaited.forEach(some -> scope.loseKey(some.guard()));
+            }
+            awaited.clear();
+            try {
+                end(mayLeaveRows);
+            } catch (RuntimeException second) {
+                failure.addSuppressed(second);
+            }
+            throw failure;
+        }
+        hasOwnClause = Boolean.TRUE.equals(result) || result instanceof ResultSet;
+        if (awaited.isEmpty() || reader != Reader.APPLICATION) {
+            finish();
+        } else {
+            watched.unread.add(this);
+        }
+        return result;
+    }
+
+    private void begin(List<NewKeys> keys) throws SQLException {
         boolean unsure = false;
         for (NewKeys some : keys) {
             unsure |= some.isUnsure();
@@ -47,125 +87,94 @@ final class Execution {
             scope.writes().share();
         }
         scope.beforeWrite();
-        if (awaitsKeys() && watched.commitsEachStatement()) {
+        if (autoCommit && !awaited.isEmpty()) {
             connection.setAutoCommit(false);
             ownsTransaction = true;
         }
     }
 
-    boolean awaitsKeys() {
-        return !awaited.isEmpty();
-    }
-
-    /** Returns a stand-in for the driver's rows, which shows the guards each one, and ends this when it is closed. */
-    ResultSet watch(ResultSet rows, Statement statement) {
-        boolean[] exhausted = {false};
-        return Proxies.of(ResultSet.class, (method, arguments) -> {
-            if (method.getName().equals("close")) {
+    /**
+     * If these are the rows that the guards wait for, returns a stand-in that shows them each one as the application reads it.
+     *
+     * @param isResult whether they are the statement's result, and not its generated keys
+     */
+    ResultSet handOut(ResultSet rows, boolean isResult, Statement standIn) {
+        if (ended || isBeingRead() || isResult != hasOwnClause) {
+            return rows;
+        }
+        handedOut = rows;
+        return Proxies.of(ResultSet.class, (method, arguments) -> switch (method.getName()) {
+            case "next" -> next(rows);
+            case "getStatement" -> standIn;
+            case "close" -> {
                 try (rows) {
-                    end(exhausted[0] ? () -> {} : () -> readAll(rows));
+                    finish();
                 }
-                return null;
+                yield null;
             }
-            Object result = method.getName().equals("getStatement") ? statement : Proxies.call(rows, method, arguments);
-            if (method.getName().equals("next") && !ended) {
-                exhausted[0] = Boolean.FALSE.equals(result);
-                if (!exhausted[0]) {
-                    awaited.forEach(keys -> keys.read(rows, hasOwnClause));
-                }
-            }
-            return result;
+            default -> Proxies.call(rows, method, arguments);
         });
     }
 
-    void readAll(ResultSet rows) throws SQLException {
-        while (rows.next()) {
+    /** Whether the application has the returned rows in its hands, and may still be reading them. */
+    boolean isBeingRead() {
+        return handedOut != null;
+    }
+
+    private boolean next(ResultSet rows) throws SQLException {
+        exhausted = !rows.next();
+        if (!exhausted && !ended) {
             awaited.forEach(keys -> keys.read(rows, hasOwnClause));
         }
+        return !exhausted;
     }
 
-    @FunctionalInterface
-    interface LastRows {
-        void read() throws SQLException;
-    }
-
-    /** Ends a run that succeeded. It throws unchecked, because frameworks ignore a SQLException when it closes things. */
-    void end(LastRows lastRows) {
+    /** Reads the rows that the application has left unread, and ends a run that succeeded. */
+    void finish() {
         if (ended) {
             return;
         }
+        if (!awaited.isEmpty() && !exhausted) {
+            try (ResultSet rows = handedOut != null
+                    ? handedOut
+                    : hasOwnClause ? statement.getResultSet() : statement.getGeneratedKeys()) {
+                while (next(rows)) {}
+            } catch (SQLException | RuntimeException unreadable) {
+                awaited.forEach(NewKeys::lose);
+            }
+        }
+        end(true);
+    }
+
+    /** It throws unchecked, because frameworks ignore a SQLException when it closes things. */
+    private void end(boolean keepsRows) {
         ended = true;
-        try {
-            if (awaitsKeys()) {
-                read(lastRows);
-                awaited.forEach(keys -> keys.finish(scope.writes().to(keys.guard())));
-                scope.beforeWrite();
-            }
-            if (ownsTransaction) {
-                scope.writes().share();
-                connection.commit();
-            }
-        } catch (SQLException failure) {
-            throw release(watched.unchecked("Error committing an insert.", failure));
-        } catch (RuntimeException refused) {
-            throw release(refused);
-        }
-        try {
-            release();
-        } catch (SQLException failure) {
-            throw watched.unchecked("Error restoring auto-commit after an insert.", failure);
-        }
-    }
-
-    private void read(LastRows lastRows) {
-        try {
-            lastRows.read();
-        } catch (SQLException | RuntimeException unreadable) {
-            awaited.forEach(NewKeys::lose);
-        }
-    }
-
-    /**
-     * Ends a run that failed. One statement leaves no row then. A batch may leave some, which auto-commit would have kept,
-     * and drivers do not agree on what they report of those.
-     */
-    void fail(Throwable failure, boolean batchWasSent) {
-        if (!batchWasSent) {
-            ended = true;
-            var unused = release(failure);
-            return;
-        }
-        awaited.forEach(keys -> scope.loseKey(keys.guard()));
-        awaited.clear();
-        try {
-            end(() -> {});
-        } catch (RuntimeException second) {
-            failure.addSuppressed(second);
-        }
-    }
-
-    private <T extends Throwable> T release(T failure) {
-        try {
+        watched.unread.remove(this);
+        try (scope) {
+            boolean committed = false;
             try {
-                if (ownsTransaction) {
-                    connection.rollback();
+                awaited.forEach(keys -> keys.finish(scope.writes().to(keys.guard())));
+                if (keepsRows && (ownsTransaction || !awaited.isEmpty())) {
+                    scope.beforeWrite();
+                }
+                if (keepsRows && ownsTransaction) {
+                    connection.commit();
+                    committed = true;
                 }
             } finally {
-                release();
+                if (ownsTransaction) {
+                    restoreAutoCommit(committed);
+                }
             }
-        } catch (SQLException | RuntimeException second) {
-            failure.addSuppressed(second);
+        } catch (SQLException failure) {
+            throw watched.unchecked("Error committing an insert.", failure);
         }
-        return failure;
     }
 
-    private void release() throws SQLException {
-        try {
-            if (ownsTransaction) {
-                connection.setAutoCommit(true);
-            }
-        } finally {
-            watched.endWrite(scope);
+    private void restoreAutoCommit(boolean committed) throws SQLException {
+        if (!committed) {
+            connection.rollback();
         }
+        connection.setAutoCommit(true);
     }
 }

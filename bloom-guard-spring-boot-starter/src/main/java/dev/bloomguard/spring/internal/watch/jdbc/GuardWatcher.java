@@ -1,7 +1,5 @@
 package dev.bloomguard.spring.internal.watch.jdbc;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.bloomguard.KeySource;
 import dev.bloomguard.internal.Write;
 import dev.bloomguard.spring.internal.dialect.Dialect;
@@ -10,6 +8,7 @@ import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import dev.bloomguard.spring.internal.registry.KeyLearning;
 import dev.bloomguard.spring.internal.registry.RegisteredGuard;
 import dev.bloomguard.spring.internal.source.JdbcKeySource;
+import dev.bloomguard.spring.internal.watch.catalog.TableColumn;
 import dev.bloomguard.spring.internal.watch.catalog.TableFacts;
 import dev.bloomguard.spring.internal.watch.catalog.TrustCheck;
 import dev.bloomguard.spring.internal.watch.commit.Announcements;
@@ -21,9 +20,12 @@ import java.sql.DatabaseMetaData;
 import java.sql.SQLException;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -40,16 +42,22 @@ public final class GuardWatcher implements KeyLearning {
 
     private record Database(String url, Dialect dialect) {}
 
-    private record Text(String sql, boolean mysql, boolean writesEntities) {}
+    /**
+     * @param version of the guards and their tables when the plans were made
+     * @param wanted the columns that the driver should return, because the database may decide them
+     */
+    record Reading(
+            SqlWrites writes,
+            boolean mysql,
+            boolean writesEntities,
+            int version,
+            List<KeyPlan> plans,
+            List<String> wanted) {}
 
-    /** @param version of the guards and their tables when the plans were made */
-    record Reading(SqlWrites writes, int version, List<KeyPlan> plans) {}
+    /** Every write looks here, and keeping an order of use would cost more than starting afresh when it is full. */
+    private final Map<String, Reading> readings = new ConcurrentHashMap<>();
 
-    private final Cache<Text, Reading> readings = Caffeine.newBuilder()
-            .executor(Runnable::run)
-            .maximumWeight(CHARACTERS_REMEMBERED)
-            .weigher((Text text, Reading reading) -> text.sql().length())
-            .build();
+    private final AtomicInteger characters = new AtomicInteger();
     private final Supplier<GuardRegistry> registry;
     private final List<WatchedGuard> guards = new CopyOnWriteArrayList<>();
     private volatile Predicate<WatchedGuard> unflushed = guard -> false;
@@ -91,7 +99,7 @@ public final class GuardWatcher implements KeyLearning {
         var guard = new WatchedGuard(
                 guardName, built.parts().writes(), plain, source instanceof JdbcKeySource ? facts : null, mapped);
         teach(guard);
-        return built.passingWhile(() -> WatchedStatement.holdsABatchOfKeys() || unflushed.test(guard));
+        return built.passingWhile(() -> unflushed.test(guard));
     }
 
     void teach(WatchedGuard guard) {
@@ -115,8 +123,8 @@ public final class GuardWatcher implements KeyLearning {
     }
 
     /** Makes a guard's calls pass while a framework may hold, on their thread, keys that it has not yet sent to JDBC. */
-    public void passWhile(Predicate<WatchedGuard> mayHoldUnflushedKeys) {
-        unflushed = mayHoldUnflushedKeys;
+    public synchronized void passWhile(Predicate<WatchedGuard> mayHoldUnflushedKeys) {
+        unflushed = unflushed.or(mayHoldUnflushedKeys);
     }
 
     /**
@@ -158,8 +166,8 @@ public final class GuardWatcher implements KeyLearning {
 
     /** @param writesEntities whether it comes from Hibernate, whose every update makes a guard forget the row's remembered miss */
     Reading read(String sql, boolean mysql, boolean writesEntities) {
-        Text text = new Text(sql, mysql, writesEntities);
-        Reading known = readings.getIfPresent(text);
+        Reading known = readings.get(sql);
+        known = known != null && known.mysql() == mysql && known.writesEntities() == writesEntities ? known : null;
         SqlWrites writes = known != null ? known.writes() : SqlWrites.of(sql, mysql);
         boolean mayAdd = !writes.writes().isEmpty() || writes.callsProcedure();
         List<WatchedGuard> targets = mayAdd ? guards() : List.of();
@@ -172,8 +180,19 @@ public final class GuardWatcher implements KeyLearning {
             List<KeyPlan> plans = targets.stream()
                     .flatMap(it -> KeyPlan.allOf(it, writes, remembering.contains(it.name())))
                     .toList();
-            known = new Reading(writes, version, plans);
-            readings.put(text, known);
+            List<String> wanted = plans.stream()
+                    .filter(KeyPlan::mayNeedTheDriver)
+                    .flatMap(it -> it.columns().stream())
+                    .map(TableColumn::name)
+                    .distinct()
+                    .toList();
+            known = new Reading(writes, mysql, writesEntities, version, plans, wanted);
+            if (characters.addAndGet(sql.length()) > CHARACTERS_REMEMBERED) {
+                characters.set(0);
+                readings.clear();
+            } else {
+                readings.put(sql, known);
+            }
         }
         return known;
     }

@@ -93,16 +93,8 @@ record KeyPlan(
     }
 
     /** Whether the database may decide a part of an inserted key, so that the driver should be asked for it. */
-    boolean mayNeedTheDriver(boolean mysql) {
-        for (List<Value> key : inserted) {
-            for (int i = 0; i < key.size(); i++) {
-                Value part = key.get(i);
-                boolean given = part instanceof Value.Parameter || part instanceof Value.Literal;
-                if (!given || columns.get(i).mayReplace(null, mysql)) {
-                    return true;
-                }
-            }
-        }
-        return false;
+    boolean mayNeedTheDriver() {
+        return inserted.stream().anyMatch(key -> key.stream().anyMatch(Unstated.class::isInstance))
+                || (!inserted.isEmpty() && columns.stream().anyMatch(it -> it.filled() == Filled.AUTO_INCREMENT));
     }
 }

@@ -17,7 +17,6 @@ import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,11 +24,6 @@ import org.jspecify.annotations.Nullable;
  * rest are completed afterwards, from the rows that the driver returns.
  */
 final class NewKeys {
-
-    /** A row whose alternatives multiply to more keys than this is not followed. */
-    private static final int MAX_KEYS_OF_A_ROW = 65_536;
-
-    private static final int MAX_GUESSES = 1 << 20;
 
     /** A part of a key that the statement and its parameters do not give. */
     enum Missing {
@@ -40,14 +34,17 @@ final class NewKeys {
     private final KeyPlan plan;
     private final WatchedConnection connection;
     private final List<List<Object>> known = new ArrayList<>();
-    private final List<List<Object>> incomplete = new ArrayList<>();
-    private int rows;
+    private int runs;
     private boolean unsure;
 
+    /** How many inserted rows lack a part of their key, and how many lack nothing but an auto-increment value. */
+    private int incomplete;
+
+    private int counted;
+
     // What the driver has returned so far.
-    private final List<Long> ids = new ArrayList<>();
     private List<Integer> positions = List.of();
-    private int counter;
+    private final List<Long> ids = new ArrayList<>(0);
     private int returned;
     private boolean lost;
 
@@ -70,7 +67,7 @@ final class NewKeys {
         unsure |= plan.doubt() == KeyPlan.Doubt.ALWAYS
                 || (plan.doubt() == KeyPlan.Doubt.UNLESS_READ_ONLY
                         && !connection.target().isReadOnly());
-        rows += plan.inserted().size();
+        runs++;
         for (List<Value> key : plan.inserted()) {
             bind(key, parameters, true, driverTells);
         }
@@ -112,18 +109,14 @@ final class NewKeys {
             List<Value> key, Map<Integer, @Nullable Object> parameters, boolean isNewRow, boolean driverTells) {
         List<List<Object>> keys = List.of(List.of());
         for (int i = 0; i < key.size(); i++) {
-            List<Object> parts = partsOf(key.get(i), plan.columns().get(i), parameters, isNewRow);
-            if ((long) keys.size() * parts.size() > MAX_KEYS_OF_A_ROW) {
-                unsure = true;
-                return;
-            }
-            keys = Combinations.extend(keys, parts);
+            keys = Combinations.extend(keys, partsOf(key.get(i), plan.columns().get(i), parameters, isNewRow));
         }
         for (List<Object> parts : keys) {
             if (!parts.contains(Missing.UNKNOWN) && !parts.contains(Missing.AUTO_INCREMENT)) {
                 known.add(parts);
             } else if (driverTells) {
-                incomplete.add(parts);
+                incomplete++;
+                counted += parts.equals(List.of(Missing.AUTO_INCREMENT)) ? 1 : 0;
             } else {
                 unsure = true;
             }
@@ -133,7 +126,8 @@ final class NewKeys {
     /** What the column may hold afterwards. Null is left out, since no lookup finds such a row. */
     private List<Object> partsOf(
             Value value, TableColumn column, Map<Integer, @Nullable Object> parameters, boolean isNewRow) {
-        if (value instanceof Value.OneOf several) {
+        // In a composite key, the lists of several columns would multiply.
+        if (value instanceof Value.OneOf several && plan.columns().size() == 1) {
             return several.choices().stream()
                     .flatMap(choice -> partsOf(choice, column, parameters, isNewRow).stream())
                     .toList();
@@ -165,12 +159,12 @@ final class NewKeys {
 
     /** Whether there is anything to tell the guard before the statement runs. */
     boolean hasNews() {
-        return unsure || !known.isEmpty() || !incomplete.isEmpty();
+        return unsure || !known.isEmpty() || awaitsTheDriver();
     }
 
     /** Whether some inserted keys lack a part, which the driver is yet to tell. */
     boolean awaitsTheDriver() {
-        return !incomplete.isEmpty();
+        return incomplete > 0;
     }
 
     /** Tells the guard all that has become known. */
@@ -199,7 +193,7 @@ final class NewKeys {
             if (!positions.isEmpty()) {
                 readWholeKey(row);
             } else if (!lost) {
-                ids.add(row.getBigDecimal(counter).longValueExact());
+                ids.add(row.getBigDecimal(1).longValueExact());
             }
         } catch (SQLException | RuntimeException unreadable) {
             lost = true;
@@ -207,25 +201,18 @@ final class NewKeys {
     }
 
     private void findColumns(ResultSetMetaData result, boolean hasOwnClause) throws SQLException {
-        boolean hasNames = hasOwnClause || !connection.isMysql();
         List<Integer> found = new ArrayList<>();
         for (TableColumn column : plan.columns()) {
-            int position = hasNames ? positionOf(column, result) : 0;
-            found.add(position);
-            counter = column.filled() == TableColumn.Filled.AUTO_INCREMENT ? position : counter;
+            found.add(hasOwnClause || !connection.isMysql() ? positionOf(column, result) : 0);
         }
         if (!found.contains(0)) {
             positions = found;
             return;
         }
         // Drivers that return nothing but the auto-increment value give it a name of their own.
-        if (!hasOwnClause && !connection.returnsAnyColumn() && result.getColumnCount() == 1) {
-            counter = 1;
-        }
+        boolean onlyCounts = !hasOwnClause && !connection.returnsAnyColumn() && result.getColumnCount() == 1;
         // If some rows of a statement bring their own value, the generated ones follow no rule.
-        lost |= counter == 0
-                || incomplete.size() != rows
-                || incomplete.stream().anyMatch(parts -> parts.contains(Missing.UNKNOWN));
+        lost |= !onlyCounts || counted != runs * plan.inserted().size();
     }
 
     /** Returns 0 if the column is not among those returned. */
@@ -257,55 +244,28 @@ final class NewKeys {
 
     /** Tells the guard the keys that the driver has completed, when the last row has been read and before the commit. */
     void finish(Write write) {
-        if (!lost && ids.size() == rows) {
-            for (int i = 0; i < rows; i++) {
-                complete(incomplete.get(i), ids.get(i));
+        int rows = runs * plan.inserted().size();
+        boolean onlyFirstIds = !lost && returned < rows && ids.size() == runs && connection.isMysql();
+        long step = onlyFirstIds ? stepOfIds() : 0;
+        for (long first : ids) {
+            for (int row = 0; row < (onlyFirstIds ? plan.inserted().size() : 1); row++) {
+                known.add(List.of(first + row * step));
             }
-        } else if (!lost) {
-            lost = ids.isEmpty() ? returned < rows : !connection.isMysql() || !addEveryPossibleId();
         }
-        unsure = lost;
+        unsure = lost || (returned < rows && step < 1);
         teach(write);
     }
 
-    private void complete(List<Object> parts, long id) {
-        known.add(parts.stream()
-                .map(part -> part == Missing.AUTO_INCREMENT ? id : part)
-                .toList());
-    }
-
     /**
-     * MariaDB's driver reports only the first id of a statement. The server
-     * reserves the ids of all the rows that a statement lists in one step, so they follow the first at equal distances.
-     * An id that turns out to be unused costs only a false positive.
+     * MariaDB's driver reports only the first id of a statement. The server reserves the ids of all the rows that a statement
+     * lists in one step, so they follow the first at this distance. Returns 0 if it cannot be had.
      */
-    private boolean addEveryPossibleId() {
-        long step;
+    private long stepOfIds() {
         try (Statement statement = connection.target().createStatement();
-                ResultSet setting = statement.executeQuery("select @@auto_increment_increment")) {
-            step = setting.next() ? setting.getLong(1) : 0;
+                ResultSet setting = statement.executeQuery("select @@auto_increment_increment from dual")) {
+            return setting.next() ? setting.getLong(1) : 0;
         } catch (SQLException unknown) {
-            return false;
+            return 0;
         }
-        Set<List<Object>> otherParts = Set.copyOf(incomplete);
-        long span = step * rows;
-        long guesses = 0;
-        long next = Long.MIN_VALUE;
-        for (long first : ids.stream().sorted().toList()) {
-            next = next > first && (next - first) % Math.max(step, 1) == 0 ? next : first;
-            if (step < 1 || first > Long.MAX_VALUE - span) {
-                return false;
-            }
-            for (; next < first + span; next += step) {
-                guesses += otherParts.size();
-                if (guesses > MAX_GUESSES) {
-                    return false;
-                }
-                for (List<Object> parts : otherParts) {
-                    complete(parts, next);
-                }
-            }
-        }
-        return true;
     }
 }

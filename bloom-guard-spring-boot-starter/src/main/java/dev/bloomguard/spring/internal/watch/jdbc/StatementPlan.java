@@ -3,9 +3,7 @@ package dev.bloomguard.spring.internal.watch.jdbc;
 import dev.bloomguard.spring.internal.watch.sql.SqlWrites;
 import dev.bloomguard.spring.internal.watch.sql.TableWrite;
 import java.sql.Statement;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -14,7 +12,7 @@ import java.util.stream.Stream;
  * @param arguments for the JDBC call that takes the SQL. They may ask for more generated keys than the application did.
  */
 @SuppressWarnings("ArrayRecordComponent") // Plans are never compared.
-record StatementPlan(List<KeyPlan> keys, Reader reader, boolean hasOwnClause, Object[] arguments) {
+record StatementPlan(List<KeyPlan> keys, Reader reader, Object[] arguments) {
 
     /** Who reads what the driver returns of the inserted rows. */
     enum Reader {
@@ -34,32 +32,24 @@ record StatementPlan(List<KeyPlan> keys, Reader reader, boolean hasOwnClause, Ob
                 || !writes.standsAlone()
                 || writes.callsProcedure()
                 || !(writes.writes().get(0) instanceof TableWrite.Insert insert)) {
-            return new StatementPlan(keys, Reader.NOBODY, false, arguments);
+            return new StatementPlan(keys, Reader.NOBODY, arguments);
         }
-        Set<String> wanted = new LinkedHashSet<>();
-        for (KeyPlan plan : keys) {
-            if (plan.mayNeedTheDriver(connection.isMysql())) {
-                plan.columns().forEach(column -> wanted.add(column.name()));
-            }
-        }
+        List<String> wanted = read.wanted();
         if (insert.returnsRows() || (arguments.length == 2 && !arguments[1].equals(Statement.NO_GENERATED_KEYS))) {
             boolean mayAskForMore = !insert.returnsRows() && connection.returnsAnyColumn();
             return new StatementPlan(
-                    keys,
-                    Reader.APPLICATION,
-                    insert.returnsRows(),
-                    mayAskForMore ? askingForMore(arguments, wanted) : arguments);
+                    keys, Reader.APPLICATION, mayAskForMore ? askingForMore(arguments, wanted) : arguments);
         }
         // Asking other drivers may make a statement fail, so only what the application asks them for is read.
         if (wanted.isEmpty() || arguments.length > 2 || !(connection.isMysql() || connection.returnsAnyColumn())) {
-            return new StatementPlan(keys, Reader.NOBODY, false, arguments);
+            return new StatementPlan(keys, Reader.NOBODY, arguments);
         }
         Object request = connection.isMysql() ? Statement.RETURN_GENERATED_KEYS : wanted.toArray(String[]::new);
-        return new StatementPlan(keys, Reader.GUARD, false, new Object[] {arguments[0], request});
+        return new StatementPlan(keys, Reader.GUARD, new Object[] {arguments[0], request});
     }
 
     /** Frameworks read generated keys by position or by name, so further columns after their own do them no harm. */
-    private static Object[] askingForMore(Object[] arguments, Set<String> wanted) {
+    private static Object[] askingForMore(Object[] arguments, List<String> wanted) {
         if (!(arguments[1] instanceof String[] asked)) {
             return arguments;
         }

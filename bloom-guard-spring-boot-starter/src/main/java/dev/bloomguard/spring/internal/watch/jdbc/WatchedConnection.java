@@ -3,18 +3,17 @@ package dev.bloomguard.spring.internal.watch.jdbc;
 import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.spring.internal.dialect.Dialect;
 import dev.bloomguard.spring.internal.mapping.DataAccess;
-import dev.bloomguard.spring.internal.watch.commit.PendingWrites;
 import dev.bloomguard.spring.internal.watch.commit.WriteScope;
 import dev.bloomguard.spring.internal.watch.sql.SqlWrites;
 import dev.bloomguard.spring.internal.watch.sql.TableWrite;
 import dev.bloomguard.spring.internal.watch.sql.Value;
 import java.lang.reflect.Method;
 import java.sql.Connection;
+import java.sql.DatabaseMetaData;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -57,9 +56,14 @@ public final class WatchedConnection implements Proxies.Handler {
     /** The framework that uses the connection. */
     public interface Owner {
 
-        /** The scope of a write in a transaction that the framework knows of, or null. */
+        /** The scope of a write in a transaction of Spring's or JTA's, which ends without a call of the stand-in; or null. */
         @Nullable
-        WriteScope transactionOf(WatchedConnection connection) throws SQLException;
+        WriteScope transactionOf(Connection target) throws SQLException;
+
+        /** Whether the current transaction is known to end with a call of the stand-in. */
+        default boolean commitsThrough(Connection standIn) {
+            return false;
+        }
 
         /** The exception in which the framework would wrap that failure. */
         RuntimeException unchecked(String message, SQLException failure);
@@ -79,13 +83,14 @@ public final class WatchedConnection implements Proxies.Handler {
     private final Connection target;
     private final Connection standIn;
 
-    /** The statements whose returned rows the application is yet to read. */
-    private final List<WatchedStatement> unread = new ArrayList<>(0);
+    /** The inserts whose returned rows the application is yet to read. */
+    final List<Execution> unread = new ArrayList<>(0);
 
     private @Nullable Dialect dialect;
-    private boolean commitsEachStatement;
-    private @Nullable PendingWrites sharedAtCommit;
-    private @Nullable WriteScope sharedAtOnce;
+
+    /** The writes of the connection's own transaction. */
+    private @Nullable WriteScope transaction;
+
     private @Nullable WriteScope escaped;
 
     public WatchedConnection(GuardWatcher guards, Owner owner, Connection target) {
@@ -113,6 +118,13 @@ public final class WatchedConnection implements Proxies.Handler {
         String name = method.getName();
         if (name.equals("prepareStatement") || name.equals("prepareCall") || name.equals("createStatement")) {
             return statement(method, arguments);
+        }
+        if (name.equals("getMetaData")) {
+            DatabaseMetaData server = target.getMetaData();
+            return Proxies.like(
+                    server,
+                    (asked, with) ->
+                            asked.getName().equals("getConnection") ? standIn : Proxies.call(server, asked, with));
         }
         boolean commits = name.equals("commit") || (name.equals("setAutoCommit") && arguments[0].equals(true));
         if (commits) {
@@ -201,48 +213,24 @@ public final class WatchedConnection implements Proxies.Handler {
         return row.isTargetOf(update.table().plain(), matched) ? row : null;
     }
 
-    List<WatchedStatement> unread() {
-        return unread;
-    }
-
     RuntimeException unchecked(String message, SQLException failure) {
         return owner.unchecked(message, failure);
     }
 
-    WriteScope beginWrite() throws SQLException {
-        WriteScope known = owner.transactionOf(this);
-        commitsEachStatement = known == null && target.getAutoCommit();
-        if (known != null || commitsEachStatement) {
-            return known != null ? known : WriteScope.alone();
+    Execution beginExecution(Statement statement) throws SQLException {
+        WriteScope known = owner.transactionOf(target);
+        if (known != null || target.getAutoCommit()) {
+            return new Execution(this, statement, known != null ? known : WriteScope.alone(), known == null);
         }
-        if (sharedAtOnce == null) {
-            sharedAtOnce = WriteScope.join(Collections.singletonList(null));
+        if (transaction == null) {
+            transaction = owner.commitsThrough(standIn) ? WriteScope.untilCommit() : WriteScope.alone();
         }
-        return sharedAtOnce;
-    }
-
-    /** Whether that was so when the last write began. */
-    boolean commitsEachStatement() {
-        return commitsEachStatement;
-    }
-
-    void endWrite(WriteScope scope) {
-        if (!scope.equals(sharedAtOnce)) {
-            scope.close();
-        }
-    }
-
-    /** For a transaction that is known to end with a commit of this very stand-in, which then shares these writes. */
-    public PendingWrites sharedAtCommit() {
-        if (sharedAtCommit == null) {
-            sharedAtCommit = new PendingWrites();
-        }
-        return sharedAtCommit;
+        return new Execution(this, statement, transaction.another(), false);
     }
 
     /** Called when the framework has finished an update, and so will not come back for its generated keys. */
     public void finishUpdates() {
-        List.copyOf(unread).stream().filter(it -> !it.isBeingRead()).forEach(WatchedStatement::finish);
+        List.copyOf(unread).stream().filter(it -> !it.isBeingRead()).forEach(Execution::finish);
     }
 
     /** Reads the keys that the application has left unread. */
@@ -255,35 +243,27 @@ public final class WatchedConnection implements Proxies.Handler {
     /** Throws if writes are refused. */
     public void beforeCommit() {
         finishStatements();
-        if (sharedAtCommit != null) {
-            sharedAtCommit.share();
-        }
-        if (sharedAtOnce != null) {
-            sharedAtOnce.beforeWrite();
+        if (transaction != null) {
+            transaction.writes().share();
         }
     }
 
     public void endTransaction() {
-        if (sharedAtCommit != null) {
-            sharedAtCommit.close();
-            sharedAtCommit = null;
-        }
-        if (sharedAtOnce != null) {
-            sharedAtOnce.close();
-            sharedAtOnce = null;
+        if (transaction != null) {
+            transaction.close();
+            transaction = null;
         }
     }
 
     /** Called when the framework has given the connection back, which need not have ended its transaction. */
     public void release() {
-        for (WriteScope open : new WriteScope[] {sharedAtOnce, escaped}) {
+        for (WriteScope open : new WriteScope[] {transaction, escaped}) {
             if (open != null) {
                 closeAfterCommit(open, target);
             }
         }
-        sharedAtOnce = null;
+        transaction = null;
         escaped = null;
-        endTransaction();
     }
 
     /** A scan that began before the commit would miss the rows, so their writes stay open while the transaction is. */

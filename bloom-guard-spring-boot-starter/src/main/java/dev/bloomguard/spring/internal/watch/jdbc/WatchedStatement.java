@@ -7,19 +7,13 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Calendar;
-import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
-import java.util.WeakHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** Stands in for a JDBC statement that may add keys: it notes the parameters, and runs each call as an execution. */
 final class WatchedStatement implements Proxies.Handler {
-
-    /** The statements with a batch of keys that the thread has not sent. Weak, because one may be left unclosed. */
-    private static final ThreadLocal<@Nullable Set<WatchedStatement>> BATCHING = new ThreadLocal<>();
 
     private final WatchedConnection connection;
     private final Statement statement;
@@ -28,11 +22,8 @@ final class WatchedStatement implements Proxies.Handler {
     private final Map<Integer, @Nullable Object> parameters = new HashMap<>();
     private final List<NewKeys> batch = new ArrayList<>();
 
-    /** The execution whose rows the application is yet to read. */
-    private @Nullable Execution unread;
-
-    private boolean hasResultSet;
-    private @Nullable ResultSet handedOut;
+    /** The last one, whose rows the application may be yet to read. */
+    private @Nullable Execution execution;
 
     /** @param prepared null for a plain statement, which gets its SQL with each call */
     WatchedStatement(
@@ -47,12 +38,6 @@ final class WatchedStatement implements Proxies.Handler {
         return standIn;
     }
 
-    /** A lookup on this thread might first send such a batch, and so find its rows. */
-    static boolean holdsABatchOfKeys() {
-        Set<WatchedStatement> batching = BATCHING.get();
-        return batching != null && batching.stream().anyMatch(it -> !it.batch.isEmpty());
-    }
-
     @Override
     public @Nullable Object handle(Method method, Object[] arguments) throws Throwable {
         String name = method.getName();
@@ -61,18 +46,18 @@ final class WatchedStatement implements Proxies.Handler {
                 return execute(method, arguments);
             }
             case "executeBatch", "executeLargeBatch" -> {
-                return run(takeBatch(), prepared, method, arguments);
+                List<NewKeys> keys = new ArrayList<>(batch);
+                batch.clear();
+                return run(keys, prepared, method, arguments);
             }
             case "getGeneratedKeys", "getResultSet" -> {
-                Object rows = Proxies.call(statement, method, arguments);
-                return hasResultSet == name.equals("getResultSet") ? handOut(rows) : rows;
+                return handOut(Proxies.call(statement, method, arguments), name.equals("getResultSet"));
             }
             case "getConnection" -> {
                 return connection.standIn();
             }
             case "close" -> {
                 try (statement) {
-                    var unused = takeBatch();
                     finish();
                 }
                 return null;
@@ -96,36 +81,20 @@ final class WatchedStatement implements Proxies.Handler {
         } else if (name.equals("clearParameters")) {
             parameters.clear();
         } else if (name.equals("clearBatch")) {
-            var unused = takeBatch();
+            batch.clear();
         } else if (name.equals("addBatch")) {
             addToBatch(arguments);
         }
     }
 
     private void addToBatch(Object[] arguments) throws SQLException {
-        boolean first = batch.isEmpty();
+
         StatementPlan plan = prepared != null ? prepared : connection.plan(arguments, false);
-        if (prepared != null && !first) {
+        if (prepared != null && !batch.isEmpty()) {
             bind(prepared, batch);
         } else if (plan != null) {
             batch.addAll(keysOf(plan));
         }
-        if (first) {
-            if (BATCHING.get() == null) {
-                BATCHING.set(Collections.newSetFromMap(new WeakHashMap<>(2)));
-            }
-            BATCHING.get().add(this);
-        }
-    }
-
-    private List<NewKeys> takeBatch() {
-        List<NewKeys> taken = List.copyOf(batch);
-        batch.clear();
-        Set<WatchedStatement> batching = taken.isEmpty() ? null : BATCHING.get();
-        if (batching != null && batching.remove(this) && batching.isEmpty()) {
-            BATCHING.remove();
-        }
-        return taken;
     }
 
     private List<NewKeys> keysOf(StatementPlan plan) throws SQLException {
@@ -146,70 +115,30 @@ final class WatchedStatement implements Proxies.Handler {
                 ? prepared
                 : connection.plan(arguments, !method.getName().equals("executeQuery"));
         return plan == null
-                ? run(List.of(), null, method, arguments)
+                ? run(new ArrayList<>(), null, method, arguments)
                 : run(keysOf(plan), plan, method, arguments.length == 0 ? arguments : plan.arguments());
     }
 
-    private @Nullable Object run(List<NewKeys> all, @Nullable StatementPlan plan, Method method, Object[] arguments)
+    private @Nullable Object run(List<NewKeys> keys, @Nullable StatementPlan plan, Method method, Object[] arguments)
             throws Throwable {
         finish();
-        List<NewKeys> keys = new ArrayList<>(all);
         keys.removeIf(some -> !some.hasNews());
         if (keys.isEmpty()) {
             return Proxies.callAsking(statement, method, arguments);
         }
-        Execution execution = new Execution(connection, connection.beginWrite());
-        boolean sent = false;
-        Object result;
-        try {
-            execution.begin(keys, plan != null && plan.hasOwnClause());
-            sent = true;
-            result = Proxies.callAsking(statement, method, arguments);
-        } catch (Throwable failure) {
-            execution.fail(failure, sent && method.getName().endsWith("Batch"));
-            throw failure;
-        }
-        hasResultSet = Boolean.TRUE.equals(result) || result instanceof ResultSet;
-        unread = execution;
-        if (!execution.awaitsKeys() || plan == null || plan.reader() != Reader.APPLICATION) {
-            finish();
-            return result;
-        }
-        connection.unread().add(this);
-        return result instanceof ResultSet ? handOut(result) : result;
+        execution = connection.beginExecution(statement);
+        return handOut(execution.run(keys, plan == null ? Reader.NOBODY : plan.reader(), method, arguments), true);
     }
 
-    private @Nullable Object handOut(@Nullable Object rows) {
-        if (unread == null || !(rows instanceof ResultSet returned)) {
-            return rows;
-        }
-        if (handedOut == null) {
-            handedOut = returned;
-            return unread.watch(returned, standIn);
-        }
-        return rows;
+    private @Nullable Object handOut(@Nullable Object result, boolean isResult) {
+        return execution != null && result instanceof ResultSet rows
+                ? execution.handOut(rows, isResult, standIn)
+                : result;
     }
 
-    /** Whether the application has the returned rows in its hands, and may still be reading them. */
-    boolean isBeingRead() {
-        return handedOut != null;
-    }
-
-    /** Reads what the application has left unread of the last execution, and ends it. */
-    void finish() {
-        Execution execution = unread;
-        ResultSet begun = handedOut;
-        unread = null;
-        handedOut = null;
-        connection.unread().remove(this);
+    private void finish() {
         if (execution != null) {
-            execution.end(() -> {
-                try (ResultSet rows = begun != null
-                        ? begun
-                        : hasResultSet ? statement.getResultSet() : statement.getGeneratedKeys()) {
-                    execution.readAll(rows);
-                }
-            });
+            execution.finish();
         }
     }
 }

@@ -35,17 +35,6 @@ public record SqlWrites(List<TableWrite> writes, boolean callsProcedure, boolean
                 && !NESTED_WRITE.matcher(sql).find();
     }
 
-    /** For a database that is not known: what the text may write under either way of quoting. */
-    public static SqlWrites of(String sql) {
-        SqlWrites standard = of(sql, false);
-        SqlWrites mysql = of(sql, true);
-        List<TableWrite> both =
-                Stream.concat(standard.writes.stream(), mysql.writes.stream()).toList();
-        return standard.equals(mysql)
-                ? standard
-                : new SqlWrites(both, standard.callsProcedure || mysql.callsProcedure, false);
-    }
-
     /** MySQL and MariaDB have quotes and comments of their own, so the caller says whether the server is one. */
     public static SqlWrites of(String sql, boolean mysql) {
         List<Tokens> statements = Tokens.of(sql, mysql).split(";");

@@ -52,6 +52,11 @@ class MybatisLearningTest {
             return this != H2 && this != POSTGRESQL;
         }
 
+        /** The other drivers may return only the id, and a composite key with a generated part is then a doubt. */
+        String[] learnedFromTheDriver() {
+            return new String[] {IDS, this == POSTGRESQL ? PAIRS : SKUS};
+        }
+
         WatchedTable open() {
             String steps = "sessionVariables=auto_increment_increment=3&allowMultiQueries=true";
             Database database =
@@ -138,7 +143,13 @@ class MybatisLearningTest {
         for (ExecutorType executor : ExecutorType.values()) {
             for (Commit commit : Commit.values()) {
                 routes.forEach((route, work) -> assertLearned(
-                        softly, driver, route + ", " + executor + ", " + commit, commit, executor, work, IDS, PAIRS));
+                        softly,
+                        driver,
+                        route + ", " + executor + ", " + commit,
+                        commit,
+                        executor,
+                        work,
+                        driver.learnedFromTheDriver()));
             }
         }
         softly.assertAll();
@@ -180,7 +191,14 @@ class MybatisLearningTest {
         SoftAssertions softly = new SoftAssertions();
         String insert = "insert into items (sku) values (#{a}), (#{b})";
         Consumer<AnySql> batch = mapper -> IntStream.range(0, 4).forEach(i -> mapper.run(sql(insert, "a" + i)));
-        assertLearned(softly, driver, "batch", Commit.SPRING_TRANSACTION, ExecutorType.BATCH, batch, IDS, PAIRS);
+        assertLearned(
+                softly,
+                driver,
+                "batch",
+                Commit.SPRING_TRANSACTION,
+                ExecutorType.BATCH,
+                batch,
+                driver.learnedFromTheDriver());
         assertLearned(
                 softly,
                 driver,
@@ -245,10 +263,12 @@ class MybatisLearningTest {
         statements.put("update items set sku = case id when 1 then #{a} else sku end", SKUS);
         statements.put("update items set sku = coalesce(#{a}, sku)", SKUS);
         statements.put("update items set stock = 5", "select id from items where stock > 0");
+        statements.put("update items set sku = #{a} where id in (1, 2)", PAIRS);
         statements.put("call fill()", IDS);
         if (driver.isMysql()) {
             statements.put("insert into items (id, sku) values (#{none}, 'x'), (90000, 'y'), (#{none}, 'z')", IDS);
             statements.put("insert into items (id, sku) values (2.6, #{a})", IDS);
+            statements.put(INSERT, PAIRS);
             statements.put("insert into items set sku = #{a}", SKUS);
             statements.put("insert ignore into items (sku) values ('old'), ('much too long a text')", SKUS);
             statements.put("replace into items (sku) values ('old'), (#{a})", IDS);
@@ -373,13 +393,14 @@ class MybatisLearningTest {
         RecordingGuard guard = table.guard(IDS);
         try (SqlSession session = table.ownSessions.openSession(ExecutorType.BATCH)) {
             session.getMapper(AnySql.class).run(sql(INSERT));
-            assertThat(WatchedStatement.holdsABatchOfKeys()).isTrue();
+            assertThat(TrackedSession.anyHoldsABatch()).isTrue();
 
             session.flushStatements();
-            assertThat(WatchedStatement.holdsABatchOfKeys()).isFalse();
+
             assertThat(TrackedSession.connectionsInUse()).hasSize(1);
             assertThat(guard.open).isOne();
         }
+        assertThat(TrackedSession.anyHoldsABatch()).isFalse();
         assertThat(TrackedSession.connectionsInUse()).isEmpty();
         assertThat(guard.open).isZero();
     }

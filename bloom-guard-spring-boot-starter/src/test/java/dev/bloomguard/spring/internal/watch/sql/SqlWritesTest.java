@@ -101,9 +101,10 @@ class SqlWritesTest {
                 "update users u join others o on u.id = o.id set u.name = ?"
             })
     void aRarerFormOfWriteIsUnknown(String sql) {
-        assertThat(SqlWrites.of(sql).writes())
-                .contains(new TableWrite.Unknown(new TableName("", "users")))
-                .allMatch(TableWrite.Unknown.class::isInstance);
+        assertThat(List.of(true, false))
+                .allSatisfy(mysql -> assertThat(SqlWrites.of(sql, mysql).writes())
+                        .contains(new TableWrite.Unknown(new TableName("", "users")))
+                        .allMatch(TableWrite.Unknown.class::isInstance));
     }
 
     @Test
@@ -151,8 +152,12 @@ class SqlWritesTest {
         assertThat(only("update users set a = 1 where " + deep)).isInstanceOf(TableWrite.Update.class);
     }
 
+    /** Some texts are in MySQL's syntax, and some in the standard's. */
     private static boolean mayWriteTheSku(String sql) {
-        SqlWrites read = SqlWrites.of(sql);
+        return mayWriteTheSku(SqlWrites.of(sql, true)) || mayWriteTheSku(SqlWrites.of(sql, false));
+    }
+
+    private static boolean mayWriteTheSku(SqlWrites read) {
         return read.callsProcedure()
                 || read.writes().stream()
                         .filter(write -> write.table().plain().equals("users"))
