@@ -40,14 +40,12 @@ final class BitmapStore {
 
     private static final ShardScript DELETE = new ShardScript("redis.call('UNLINK', KEYS[$n])", "return {0}");
 
-    /** Ends a script with the number of the first key that holds anything but this header, or a part of it. */
-    private static final ShardScript UNLESS_FOREIGN = new ShardScript("local found", """
+    /** Deletes the keys, or returns the number of the first that holds anything but this header or a part of it. */
+    private static final ShardScript DELETE_OWN =
+            new ShardScript("local found", """
             found = redis.pcall('GETRANGE', KEYS[$n], 0, 127)
             if found.err and not found.err:find('WRONGTYPE') then return found end
-            if found.err or found ~= ARGV[1]:sub(1, #found) then return {$n} end""");
-
-    private static final ShardScript FIND_FOREIGN = UNLESS_FOREIGN.then("return {0}");
-    private static final ShardScript DELETE_OWN = UNLESS_FOREIGN.then("redis.call('UNLINK', KEYS[$n])", "return {0}");
+            if found.err or found ~= ARGV[1]:sub(1, #found) then return {$n} end""", "redis.call('UNLINK', KEYS[$n])", "return {0}");
 
     /** A filter that exists, with its header as Redis has it. */
     record Found(BitmapStore store, BitmapLayout layout, String header) {}
@@ -112,18 +110,16 @@ final class BitmapStore {
         }
     }
 
-    /** Deletes what is left of the filter with this header. If another has taken its name, it deletes nothing. */
+    /** Deletes what is left of the filter with this header, and nothing of another that has taken its name. */
     void deleteOnly(byte[] header, int shards) {
         List<List<Integer>> groups = ShardKeys.inGroups(shards);
-        for (ShardScript script : List.of(FIND_FOREIGN, DELETE_OWN)) {
-            for (int i = groups.size() - 1; i >= 0; i--) {
-                List<String> group = keys.of(groups.get(i));
-                int foreign = ((Long) run(script, group, header).get(0)).intValue();
-                if (foreign > 0) {
-                    throw new FilterLostException("The bitmap filter '" + keys.name() + "' was replaced, and what now"
-                            + " holds " + group.get(foreign - 1) + " was not deleted. To delete whatever has this"
-                            + " name, call deleteBitmap.");
-                }
+        for (int i = groups.size() - 1; i >= 0; i--) {
+            List<String> group = keys.of(groups.get(i));
+            int foreign = ((Long) run(DELETE_OWN, group, header).get(0)).intValue();
+            if (foreign > 0) {
+                throw new FilterLostException("The bitmap filter '" + keys.name() + "' was replaced, and what now"
+                        + " holds " + group.get(foreign - 1) + " was not deleted. To delete whatever has this"
+                        + " name, call deleteBitmap.");
             }
         }
     }

@@ -30,7 +30,6 @@ class HandOverTest {
     private final RedisServer redis = RedisServer.start();
     private final List<BloomGuard> guards = new ArrayList<>();
     private final AtomicInteger scans = new AtomicInteger();
-    private final AtomicInteger counts = new AtomicInteger();
     private RedissonClient client;
 
     @AfterEach
@@ -41,7 +40,7 @@ class HandOverTest {
     }
 
     @Test
-    void oneScanServesAllAtTheStartAndAfterAFlushAndANewcomerNeedNotCount() {
+    void oneScanServesAllAtTheStartAndAfterAFlush() {
         startThree(Fleet.single(redis.address()));
         assertThat(scans).hasValue(1);
         assertThat(redis.cli("keys", "*:filter:*")).isBlank();
@@ -50,10 +49,6 @@ class HandOverTest {
         eventually().until(() -> scans.get() > 1 && allReject());
         assertThat(scans).hasValue(2);
         assertNoKeyIsLost();
-
-        counts.set(0);
-        start().rebuild().join();
-        assertThat(counts).hasValue(0);
     }
 
     @Test
@@ -107,7 +102,7 @@ class HandOverTest {
 
             @Override
             public OptionalLong count() {
-                counts.incrementAndGet();
+
                 return OptionalLong.of(KEYS);
             }
         };

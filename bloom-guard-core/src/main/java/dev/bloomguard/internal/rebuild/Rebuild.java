@@ -1,13 +1,15 @@
 package dev.bloomguard.internal.rebuild;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import dev.bloomguard.internal.lookup.KeyHasher;
 import dev.bloomguard.internal.lookup.Settings;
-import dev.bloomguard.internal.rebuild.SharedScan.Progress;
+import dev.bloomguard.internal.rebuild.Scanner.Preparation;
+import dev.bloomguard.internal.rebuild.handover.HandOver;
 import dev.bloomguard.internal.rebuild.handover.HandOverStore;
-import dev.bloomguard.internal.rebuild.handover.PlaceInQueue;
-import dev.bloomguard.internal.rebuild.handover.SharedQueue;
+import dev.bloomguard.internal.rebuild.handover.ScanResult;
 import dev.bloomguard.internal.runtime.Scheduler;
 import dev.bloomguard.internal.source.ConfirmingSource;
 import dev.bloomguard.key.KeyFormat;
@@ -16,12 +18,15 @@ import java.io.IOException;
 import java.lang.System.Logger.Level;
 import java.util.List;
 import java.util.OptionalLong;
-import java.util.concurrent.Callable;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The steps of a rebuild, in their order: ask for the key format, start the catch-up, let the instances settle, and get a
  * new filter. Where it has to wait, it gives its thread back and has itself run again.
+ *
+ * <p>A small source is simply scanned. For a large one the instances take turns, and share each scan through a {@link HandOver}.
  */
 public final class Rebuild implements ScanSchedule.Job {
 
@@ -30,6 +35,10 @@ public final class Rebuild implements ScanSchedule.Job {
 
     private static final long LOOK_AGAIN = MILLISECONDS.toNanos(100);
 
+    private static final int TRIES_WITHOUT_QUEUE = 3;
+    private static final long LEAST_PATIENCE = SECONDS.toNanos(5);
+    private static final int SCANS_OF_PATIENCE = 20;
+
     private final Settings settings;
     private final Scheduler scheduler;
     private final ScanSchedule schedule;
@@ -37,12 +46,15 @@ public final class Rebuild implements ScanSchedule.Job {
     private final CatchUp catchUp;
     private final Voucher voucher;
     private final Scanner scanner;
-    private final @Nullable SharedQueue queue;
+    private final @Nullable HandOver handOver;
     private final ScanOutcomes outcomes;
 
     // A guard runs one step of one rebuild at a time, so these need no lock.
     private @Nullable Long readySince;
-    private @Nullable Callable<Progress> attempt;
+    private @Nullable Preparation preparation;
+    private long estimatedKeys;
+    private int failuresInARow;
+    private long scanAloneAt;
     private boolean learnsEveryKey;
 
     /** @param store null if the guard has no other instances to share a scan with */
@@ -63,18 +75,15 @@ public final class Rebuild implements ScanSchedule.Job {
         this.voucher = voucher;
         this.scanner = scanner;
         this.settings = settings;
-        this.queue = store == null ? null : new SharedQueue(store, scheduler);
+        this.handOver = store == null ? null : new HandOver(store, scheduler);
         this.outcomes = outcomes;
     }
 
     @Override
     public void run() {
         try {
-            Progress progress = advance();
-            if (progress != Progress.WAITING) {
+            if (advance()) {
                 reset();
-            }
-            if (progress == Progress.COMPLETE) {
                 if (learnsEveryKey) {
                     outcomes.foundNoUnseenWriter();
                 }
@@ -83,7 +92,7 @@ public final class Rebuild implements ScanSchedule.Job {
                 schedule.resumeAfter(LOOK_AGAIN);
             }
         } catch (Throwable failure) {
-            if (attempt == null) {
+            if (preparation == null) {
                 schedule.takeRequests();
             }
             reset();
@@ -92,15 +101,29 @@ public final class Rebuild implements ScanSchedule.Job {
         }
     }
 
-    private Progress advance() throws Exception {
-        if (attempt == null) {
+    /** Does what can be done now, which may be the whole scan. Returns whether the new filter serves. */
+    private boolean advance() throws Exception {
+        if (preparation == null) {
             if (!isReady()) {
-                return Progress.WAITING;
+                return false;
             }
             schedule.takeRequests();
-            attempt = begin();
+            long generation = voucher.beginScan();
+            estimatedKeys = scanner.estimateKeys();
+            NextFilter next = isShared()
+                    ? new NextFilter(settings, scheduler)
+                    : new NextFilter(settings, scheduler, estimatedKeys);
+            preparation = scanner.prepare(generation, next);
         }
-        return attempt.call();
+        if (isShared()) {
+            return shareScan(requireNonNull(handOver), preparation);
+        }
+        scan(preparation, OptionalLong::empty);
+        return true;
+    }
+
+    private boolean isShared() {
+        return handOver != null && Math.max(estimatedKeys, settings.expectedKeys()) >= LARGE;
     }
 
     private boolean isReady() throws Exception {
@@ -113,39 +136,72 @@ public final class Rebuild implements ScanSchedule.Job {
         return scanner.canBegin() && voucher.isReadyForScan(scheduler.now() - readySince);
     }
 
-    /** A small source is simply scanned. For a large one the instances take turns, and share each scan. */
-    private Callable<Progress> begin() throws Exception {
+    private ScanResult scan(Preparation prepared, Supplier<OptionalLong> sharedTime) throws Exception {
         long began = scheduler.now();
-        long generation = voucher.beginScan();
-        long keys = estimateKeys(generation);
-        if (queue != null && Math.max(keys, settings.expectedKeys()) >= LARGE) {
-            Scanner.Preparation preparation = scanner.prepare(generation, new NextFilter(settings, scheduler));
-            PlaceInQueue place = new PlaceInQueue(queue, scheduler, kind(), !preparation.mustSeeRows());
-            return new SharedScan(settings, scheduler, voucher, outcomes, queue, preparation, place, keys)::advance;
-        }
-        Scanner.Preparation preparation = scanner.prepare(generation, new NextFilter(settings, scheduler, keys));
-        return () -> {
-            outcomes.scanned(preparation.scan(keys, () -> false).filter(), began, OptionalLong.empty());
-            return Progress.COMPLETE;
-        };
+        ScanResult result = prepared.scan(estimatedKeys);
+        outcomes.scanned(result.filter(), began, sharedTime.get());
+        return result;
     }
 
-    /** To count a large table costs much of a scan, so a new instance first asks what the others know. */
-    private long estimateKeys(long generation) throws Exception {
-        OptionalLong known = scanner.knownKeys();
-        if (known.isPresent()) {
-            return known.getAsLong();
+    private boolean shareScan(HandOver queue, Preparation prepared) throws Exception {
+        if (voucher.beginScan() != prepared.generation()) {
+            // Nothing would vouch for the filter, and the others are about to ask for a new one too.
+            reset();
+            return false;
         }
+        HandOver.Step step;
         try {
-            // With no generation, Redis may well be away, and every guard would wait for its time-out in turn.
-            long noted = queue == null || generation < 0 ? 0 : queue.knownKeys();
-            if (noted >= LARGE) {
-                return noted;
+            step = queue.poll(kind(), !prepared.mustSeeRows());
+            failuresInARow = 0;
+        } catch (IOException failure) {
+            if (!hasWaitedEnough(queue)) {
+                return false;
             }
-        } catch (IOException unanswered) {
-            settings.log().write(Level.DEBUG, "cannot ask Redis for its size: " + unanswered.getMessage());
+            warn("scans for itself, since it cannot share a scan", failure);
+            scan(prepared, OptionalLong::empty);
+            return true;
         }
-        return settings.scansForHint() ? 0 : settings.source().count().orElse(0);
+        if (step == HandOver.Step.SCAN) {
+            offer(queue, scan(prepared, queue::sharedTime));
+            return true;
+        }
+        return step == HandOver.Step.TAKE && takeOver(queue, prepared);
+    }
+
+    /**
+     * A queue that has never worked is given up at once. If Redis has just gone away, all instances have lost it together,
+     * so each waits for a time of its own, or they would all scan at once.
+     */
+    private boolean hasWaitedEnough(HandOver queue) {
+        if (failuresInARow++ == 0) {
+            long spread = SCANS_OF_PATIENCE * outcomes.lastDuration();
+            long patience = LEAST_PATIENCE + ThreadLocalRandom.current().nextLong(spread + 1);
+            scanAloneAt = scheduler.now() + (queue.sharedTime().isPresent() ? patience : 0);
+        }
+        return failuresInARow >= TRIES_WITHOUT_QUEUE && scheduler.now() >= scanAloneAt;
+    }
+
+    private void offer(HandOver queue, ScanResult result) {
+        try {
+            queue.offer(result);
+        } catch (IOException failure) {
+            warn("could not hand its filter over, so the others scan in turn", failure);
+        }
+    }
+
+    private boolean takeOver(HandOver queue, Preparation prepared) {
+        long began = scheduler.now();
+        try {
+            outcomes.tookOver(prepared.takeOver(queue.take()), began, queue.sharedTime());
+            return true;
+        } catch (IOException failure) {
+            warn("could not take over a filter, and waits for the next", failure);
+            return false;
+        }
+    }
+
+    private void warn(String event, IOException cause) {
+        settings.log().write(Level.WARNING, event + ": " + cause.getMessage());
     }
 
     private String kind() {
@@ -156,8 +212,12 @@ public final class Rebuild implements ScanSchedule.Job {
 
     private void reset() {
         scanner.abandon();
+        if (handOver != null) {
+            handOver.leave();
+        }
         readySince = null;
-        attempt = null;
+        preparation = null;
+        failuresInARow = 0;
     }
 
     @Override

@@ -10,10 +10,8 @@ import dev.bloomguard.internal.rebuild.handover.ScanResult;
 import dev.bloomguard.internal.source.ConfirmingSource;
 import java.util.Arrays;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -86,13 +84,16 @@ public final class Scanner {
         return filter.canBeginScan();
     }
 
-    /** About how many keys the source has, as far as the guard knows without asking anybody. */
-    OptionalLong knownKeys() {
+    /** About how many keys the source has. It is counted only if nothing else tells, and the filter is more than a hint. */
+    long estimateKeys() throws Exception {
         State current = state.get();
         if (current.scanned()) {
-            return OptionalLong.of(current.filter().keys());
+            return current.filter().keys();
         }
-        return settings.expectedKeys() > 1 ? OptionalLong.of(settings.expectedKeys()) : OptionalLong.empty();
+        if (settings.expectedKeys() > 1) {
+            return settings.expectedKeys();
+        }
+        return settings.scansForHint() ? 0 : settings.source().count().orElse(0);
     }
 
     /** Begins to collect the keys that a snapshot may lack, if it is taken at any time from now on. */
@@ -133,9 +134,9 @@ public final class Scanner {
         }
 
         /** Reads the whole source, and returns when the new filter serves. */
-        ScanResult scan(long estimatedKeys, BooleanSupplier isUnwanted) throws Exception {
+        ScanResult scan(long estimatedKeys) throws Exception {
             next.sizeFor(estimatedKeys);
-            Sink sink = new Sink(next, watchesForRows(), isUnwanted);
+            Sink sink = new Sink(next, watchesForRows());
             if (settings.scansForHint()) {
                 ((ConfirmingSource) settings.source()).forEachAsHint(sink);
             } else {
@@ -171,21 +172,19 @@ public final class Scanner {
 
         private final NextFilter next;
         private final Watch[] watches;
-        private final BooleanSupplier isUnwanted;
         private final Thread scanningThread = Thread.currentThread();
         private final long[] gathered = new long[GATHERED_KEYS];
         private int count;
 
-        Sink(NextFilter next, Watch[] watches, BooleanSupplier isUnwanted) {
+        Sink(NextFilter next, Watch[] watches) {
             this.next = next;
             this.watches = watches;
-            this.isUnwanted = isUnwanted;
         }
 
         @Override
         public void accept(@Nullable Object key) {
-            if (state.get().has(Doubt.CLOSED) || isUnwanted.getAsBoolean()) {
-                throw new CancellationException("The scan is no longer wanted.");
+            if (state.get().has(Doubt.CLOSED)) {
+                throw new CancellationException("The guard is closed.");
             }
             keysRead.setOpaque(keysRead.getPlain() + 1);
             if (key == null) {

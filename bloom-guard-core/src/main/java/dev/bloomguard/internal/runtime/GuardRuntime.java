@@ -1,19 +1,29 @@
 package dev.bloomguard.internal.runtime;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.lang.System.Logger;
+import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The clock, the timer and the workers of an application's guards. However many guards there are, it has one timer thread
@@ -24,6 +34,8 @@ public final class GuardRuntime {
 
     private static final Duration IDLE_LIFE = Duration.ofSeconds(10);
     private static final Duration IDLE_LIFE_WITHOUT_GUARDS = Duration.ofMillis(20);
+    private static final Logger LOG = System.getLogger("dev.bloomguard.BloomGuard");
+    private static final long CLOSE_WAIT = SECONDS.toNanos(2);
     private static final GuardRuntime OF_PROCESS = new GuardRuntime();
 
     private final long origin = System.nanoTime();
@@ -71,7 +83,7 @@ public final class GuardRuntime {
     /** A scheduler for one guard, whose tasks run with the context class loader of the calling thread. */
     public Scheduler newScheduler() {
         countSchedulers(1);
-        return new GuardScheduler(() -> System.nanoTime() - origin, timer, workers, shared, () -> countSchedulers(-1));
+        return new GuardScheduler();
     }
 
     /** When the last guard closes, the threads end at once, so that none outlives its application. */
@@ -79,5 +91,101 @@ public final class GuardRuntime {
         openSchedulers += change;
         Duration idleLife = openSchedulers == 0 ? IDLE_LIFE_WITHOUT_GUARDS : IDLE_LIFE;
         pools.forEach(pool -> pool.setKeepAliveTime(idleLife.toNanos(), NANOSECONDS));
+    }
+
+    /** Keeps track of one guard's tasks on the shared threads, so that closing that guard ends its tasks and no others. */
+    private final class GuardScheduler implements Scheduler {
+
+        private final @Nullable ClassLoader loader = Thread.currentThread().getContextClassLoader();
+
+        // Guarded by this.
+        private final List<Future<?>> planned = new ArrayList<>();
+        private final Set<Thread> working = new HashSet<>();
+        private boolean closed;
+
+        @Override
+        public long now() {
+            return System.nanoTime() - origin;
+        }
+
+        @Override
+        public synchronized Future<?> after(long delay, Runnable task) {
+            if (closed) {
+                return new CompletableFuture<>();
+            }
+            planned.removeIf(Future::isDone);
+            Future<?> future = timer.schedule(() -> runLogged(task), delay, NANOSECONDS);
+            planned.add(future);
+            return future;
+        }
+
+        @Override
+        public void run(Lane lane, Runnable task, LongSupplier progress) {
+            requireNonNull(workers.get(lane)).submit(() -> runUnlessClosed(task), progress);
+        }
+
+        @Override
+        public <T> T shared(Class<T> type, Supplier<T> create) {
+            return type.cast(shared.computeIfAbsent(type, absent -> create.get()));
+        }
+
+        private void runUnlessClosed(Runnable task) {
+            Thread thread = Thread.currentThread();
+            synchronized (this) {
+                if (closed) {
+                    return;
+                }
+                working.add(thread);
+            }
+            runLogged(task);
+            synchronized (this) {
+                working.remove(thread);
+                notifyAll();
+            }
+            // An interrupt that was meant for this task must not reach the next guard's.
+            Thread.interrupted();
+        }
+
+        private void runLogged(Runnable task) {
+            Thread thread = Thread.currentThread();
+            ClassLoader before = thread.getContextClassLoader();
+            thread.setContextClassLoader(loader);
+            try {
+                task.run();
+            } catch (Throwable unexpected) {
+                // Only the class, because a message may quote a key.
+                LOG.log(
+                        Level.ERROR,
+                        "A task of a guard failed with " + unexpected.getClass().getName());
+            } finally {
+                thread.setContextClassLoader(before);
+            }
+        }
+
+        @Override
+        public void close() {
+            synchronized (this) {
+                if (closed) {
+                    return;
+                }
+                closed = true;
+                planned.forEach(future -> future.cancel(false));
+                working.remove(Thread.currentThread());
+                working.forEach(Thread::interrupt);
+                awaitTasks();
+            }
+            countSchedulers(-1);
+        }
+
+        private synchronized void awaitTasks() {
+            long deadline = now() + CLOSE_WAIT;
+            try {
+                while (!working.isEmpty() && now() < deadline) {
+                    NANOSECONDS.timedWait(this, deadline - now());
+                }
+            } catch (InterruptedException interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
     }
 }

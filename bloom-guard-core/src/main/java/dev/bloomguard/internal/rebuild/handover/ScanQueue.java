@@ -1,29 +1,27 @@
 package dev.bloomguard.internal.rebuild.handover;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.HOURS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Who waits for a scan, who is scanning, and who has yet to take the last filter. Each instance reads the queue, applies one
- * of these rules and writes it back. Instances go by tickets, a new one each time that they ask. Times are microseconds on
- * the store's clock.
+ * Who waits for a scan, who is scanning, and who has yet to take the last filter. An instance reads the queue, applies one
+ * of these rules to its copy and writes that back. Instances go by tickets, a new one each time that they ask. Times are
+ * microseconds on the store's clock. The queue is stored as text:
  *
- * @param keys the size of the source at the last scan, so that a new instance need not count it
- * @param turn the scan in progress
- * @param offer the filter of the last scan, under the ticket of the instance that made it
+ * <pre>
+ * queue 1 0
+ * ask    ticket   kind   takes  time      for each instance that waits
+ * turn   scanner  until  tickets...       the scan in progress, and those whom it serves
+ * offer  scanner  time   tickets...       the filter of the last scan, and those who have not taken it
+ * </pre>
+ *
+ * <p>Release 0.2.0 keeps the source's size in the last number of the first line, and reads 0 as unknown.
  */
-record ScanQueue(
-        long keys,
-        List<Ask> asks,
-        @Nullable Group turn,
-        @Nullable Group offer) {
+final class ScanQueue {
 
     /** A turn ends this long after its scanner was last heard of. */
     static final long TURN_LIFE = SECONDS.toMicros(10);
@@ -33,8 +31,7 @@ record ScanQueue(
 
     private static final long LONGEST_GATHERING = SECONDS.toMicros(3);
     private static final long ASK_LIFE = HOURS.toMicros(1);
-    private static final String VERSION = "1";
-    private static final ScanQueue EMPTY = new ScanQueue(0, List.of(), null, null);
+    private static final String VERSION = "queue 1 ";
 
     /**
      * @param kind is equal for instances whose scans would give the same keys, hashes and error rate
@@ -45,8 +42,32 @@ record ScanQueue(
     /** A scanner, and the instances that asked before its scan began. */
     record Group(String scanner, long until, List<String> served) {}
 
-    boolean isWaiting(String ticket) {
-        return asks.stream().anyMatch(ask -> ask.ticket.equals(ticket));
+    final long now;
+    final List<Ask> asks = new ArrayList<>();
+    private @Nullable Group turn;
+
+    @Nullable
+    Group offer;
+
+    /** Leaves out what the dead have left. A time far ahead comes from the clock of another server. */
+    ScanQueue(String text, long now) {
+        this.now = now;
+        try {
+            if (text.startsWith(VERSION)) {
+                text.lines().forEach(line -> read(List.of(line.strip().split(" ", -1))));
+            }
+        } catch (NumberFormatException | IndexOutOfBoundsException damaged) {
+            // A queue that cannot be read is as good as a lost one.
+            asks.clear();
+            turn = null;
+            offer = null;
+        }
+        asks.removeIf(ask -> age(ask.at) >= ASK_LIFE);
+        turn = turn != null && age(turn.until - TURN_LIFE) < TURN_LIFE ? turn : null;
+    }
+
+    private long age(long time) {
+        return Math.abs(now - time);
     }
 
     boolean isScanning(String ticket) {
@@ -57,108 +78,79 @@ record ScanQueue(
         return turn != null && turn.served.contains(ticket);
     }
 
-    boolean hasOfferFor(String ticket) {
-        return offer != null && offer.served.contains(ticket);
+    boolean has(Ask own) {
+        return asks.contains(own)
+                || isScanning(own.ticket)
+                || isBeingServed(own.ticket)
+                || (offer != null && offer.served.contains(own.ticket));
     }
 
-    /** Drops what the dead have left. A time far ahead comes from the clock of another server. */
-    ScanQueue at(long now) {
-        boolean turnLives = turn != null && Math.abs(turn.until - TURN_LIFE - now) < TURN_LIFE;
-        List<Ask> living =
-                asks.stream().filter(ask -> Math.abs(now - ask.at) < ASK_LIFE).toList();
-        return new ScanQueue(keys, living, turnLives ? turn : null, offer);
-    }
-
-    ScanQueue withAsk(Ask ask) {
-        return new ScanQueue(keys, Stream.concat(asks.stream(), Stream.of(ask)).toList(), turn, offer);
-    }
-
-    /** Gives the turn to the instance if it may scan now, with all who wait for its kind of filter. */
-    ScanQueue withTurnFor(Ask own, long now) {
-        boolean gathered = Math.abs(now - own.at) >= LONGEST_GATHERING
-                || asks.stream().allMatch(ask -> Math.abs(now - ask.at) >= QUIET);
-        if (turn != null || !gathered) {
-            return this;
+    /** Gives the turn to the instance if it waits and may scan now, with all who wait for its kind of filter. */
+    void takeTurn(Ask own) {
+        boolean gathered = age(own.at) >= LONGEST_GATHERING || asks.stream().allMatch(ask -> age(ask.at) >= QUIET);
+        if (turn == null && gathered && asks.remove(own)) {
+            List<Ask> served = asks.stream()
+                    .filter(ask -> ask.takes && ask.kind.equals(own.kind))
+                    .toList();
+            asks.removeAll(served);
+            turn = new Group(
+                    own.ticket,
+                    now + TURN_LIFE,
+                    served.stream().map(Ask::ticket).toList());
         }
-        List<Ask> others = asks.stream().filter(ask -> !ask.equals(own)).toList();
-        Map<Boolean, List<Ask>> byServed =
-                others.stream().collect(Collectors.partitioningBy(ask -> ask.takes && ask.kind.equals(own.kind)));
-        List<String> served =
-                requireNonNull(byServed.get(true)).stream().map(Ask::ticket).toList();
-        return new ScanQueue(
-                keys, requireNonNull(byServed.get(false)), new Group(own.ticket, now + TURN_LIFE, served), offer);
     }
 
-    ScanQueue withTurnRenewed(String ticket, long now) {
-        return turn != null && isScanning(ticket)
-                ? new ScanQueue(keys, asks, new Group(ticket, now + TURN_LIFE, turn.served), offer)
-                : this;
+    void renewTurn(String ticket) {
+        if (turn != null && isScanning(ticket)) {
+            turn = new Group(ticket, now + TURN_LIFE, turn.served);
+        }
     }
 
-    ScanQueue withOffer(Group filter) {
-        return new ScanQueue(keys, asks, turn, filter);
+    /** Whether the instance still has its turn, and anybody waits for its filter. */
+    boolean isAwaited(String ticket) {
+        return turn != null && isScanning(ticket) && !turn.served.isEmpty();
     }
 
-    ScanQueue withKeys(long count) {
-        return new ScanQueue(count, asks, turn, offer);
+    void makeOffer(String ticket) {
+        if (turn != null && isAwaited(ticket)) {
+            offer = new Group(ticket, now, turn.served);
+        }
     }
 
-    /** Takes the instance out, wherever it stands. The offer goes with the last instance that it was for. */
-    ScanQueue without(String ticket) {
-        Group rest = without(ticket, offer);
-        return new ScanQueue(
-                keys,
-                asks.stream().filter(ask -> !ask.ticket.equals(ticket)).toList(),
-                isScanning(ticket) ? null : without(ticket, turn),
-                rest == null || rest.served.isEmpty() ? null : rest);
+    /** Takes the instance out, wherever it stands. */
+    void remove(String ticket) {
+        asks.removeIf(ask -> ask.ticket.equals(ticket));
+        turn = turn == null || isScanning(ticket) ? null : without(ticket, turn);
+        offer = offer == null ? null : without(ticket, offer);
     }
 
-    private static @Nullable Group without(String ticket, @Nullable Group group) {
-        return group == null
-                ? null
-                : new Group(
-                        group.scanner,
-                        group.until,
-                        group.served.stream().filter(it -> !it.equals(ticket)).toList());
+    private static Group without(String ticket, Group group) {
+        List<String> rest =
+                group.served.stream().filter(it -> !it.equals(ticket)).toList();
+        return new Group(group.scanner, group.until, rest);
     }
 
+    /** The offer goes with the last instance that it was for. */
     String text() {
-        StringBuilder text = new StringBuilder("queue " + VERSION + " " + keys + "\n");
+        StringBuilder text = new StringBuilder(VERSION + "0\n");
         asks.forEach(ask -> text.append("ask " + ask.ticket + " " + ask.kind + " " + ask.takes + " " + ask.at + "\n"));
-        return text + line("turn", turn) + line("offer", offer);
+        return text
+                + (turn == null ? "" : line("turn", turn))
+                + (offer == null || offer.served.isEmpty() ? "" : line("offer", offer));
     }
 
-    private static String line(String label, @Nullable Group group) {
-        return group == null
-                ? ""
-                : label + " " + group.scanner + " " + group.until + " " + String.join(" ", group.served) + "\n";
+    private static String line(String label, Group group) {
+        return label + " " + group.scanner + " " + group.until + " " + String.join(" ", group.served) + "\n";
     }
 
-    /** A queue that cannot be read is as good as a lost one. */
-    static ScanQueue parse(String text) {
-        if (!text.startsWith("queue " + VERSION + " ")) {
-            return EMPTY;
-        }
-        ScanQueue queue = EMPTY;
-        try {
-            for (String line : text.lines().toList()) {
-                List<String> words = List.of(line.strip().split(" ", -1));
-                queue = switch (words.get(0)) {
-                    case "queue" -> queue.withKeys(Long.parseLong(words.get(2)));
-                    case "ask" ->
-                        queue.withAsk(new Ask(
-                                words.get(1),
-                                words.get(2),
-                                Boolean.parseBoolean(words.get(3)),
-                                Long.parseLong(words.get(4))));
-                    case "turn" -> new ScanQueue(queue.keys, queue.asks, group(words), queue.offer);
-                    case "offer" -> queue.withOffer(group(words));
-                    default -> queue;
-                };
-            }
-            return queue;
-        } catch (NumberFormatException | IndexOutOfBoundsException damaged) {
-            return EMPTY;
+    private void read(List<String> words) {
+        switch (words.get(0)) {
+            case "ask" ->
+                asks.add(
+                        new Ask(words.get(1), words.get(2), words.get(3).equals("true"), Long.parseLong(words.get(4))));
+            case "turn" -> turn = group(words);
+            case "offer" -> offer = group(words);
+            default -> {}
         }
     }
 

@@ -6,9 +6,9 @@
  * have the same query, key format and error rate. An older filter is never used, since a migration may have added rows, and
  * an instance whose audit looks for a row scans for itself.
  *
- * <p>The filter travels in checksummed chunks of 512 KiB, which are deleted when the last instance has them. If it cannot
- * travel, each instance scans in turn. A scanner that is silent for 10 seconds loses its turn, and if the queue cannot be
- * used, each scans alone. A seeded simulation among the tests runs these rules through faults.
+ * <p>The filter travels in checksummed chunks of 512 KiB, which are deleted when the last instance has them, or expire. If
+ * it cannot travel, each instance scans in turn. A scanner that is silent for 10 seconds loses its turn, and if the queue
+ * cannot be used, each scans alone. A seeded simulation among the tests runs these rules through faults.
  */
 @NullMarked
 package dev.bloomguard.internal.rebuild.handover;

@@ -45,16 +45,13 @@ final class SimulatedStore implements HandOverStore {
         if (!queue.equals(expected)) {
             return false;
         }
-        ScanQueue parsed = ScanQueue.parse(next);
-        ScanQueue.Group offer = parsed.offer();
+        ScanQueue parsed = new ScanQueue(next, read().now());
+        ScanQueue.Group offer = parsed.offer;
         if (missing == Rule.SERVES_ONLY_THOSE_WHO_ASKED_BEFORE_THE_SCAN && offer != null) {
             List<String> served = new ArrayList<>(offer.served());
-            parsed.asks().forEach(ask -> served.add(ask.ticket()));
-            parsed = new ScanQueue(
-                    parsed.keys(),
-                    List.of(),
-                    parsed.turn(),
-                    new ScanQueue.Group(offer.scanner(), offer.until(), served));
+            parsed.asks.forEach(ask -> served.add(ask.ticket()));
+            parsed.asks.clear();
+            parsed.offer = new ScanQueue.Group(offer.scanner(), offer.until(), served);
         }
         queue = parsed.text();
         return true;
