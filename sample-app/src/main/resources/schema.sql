@@ -21,3 +21,4 @@ create table if not exists flood (
     lookups    bigint      not null,
     queries    bigint      not null
 );
+alter table flood add column if not exists guard_statements bigint default 0 not null;

@@ -2,11 +2,13 @@
 
 import { onSubmit, say } from "./forms.js";
 import { ANSWERERS, lookUp } from "./products.js";
-import { post, read, sleep } from "./server.js";
+import { get, nextReading, post } from "./server.js";
+import { SHARINGS } from "./sharings.js";
 import { byId } from "./text.js";
 
 const MOST_LOOKUPS = 6;
 const RECHECK_MILLIS = 3_000;
+const FLOOD_MILLIS = 65_000;
 const REBUILD_MILLIS = 120_000;
 
 function tell(text, kind = "") {
@@ -17,42 +19,52 @@ function tell(text, kind = "") {
 async function guardBecomes(condition, millis) {
   const deadline = performance.now() + millis;
   do {
-    await sleep(250);
-    if (condition((await read()).guard)) {
+    if (condition((await nextReading()).guard)) {
       return true;
     }
   } while (performance.now() < deadline);
   return false;
 }
 
-function whyFoundAtOnce(guard) {
-  if (guard.mode !== "ENFORCE") {
-    return "The guard was open, so it let every lookup through.";
-  }
-  if (guard.careful) {
-    return "A careful guard asks before it rejects.";
-  }
-  return "The guard did not rely on its filter this time. Try again.";
-}
-
 onSubmit("around", async () => {
-  byId("story").replaceChildren();
-  say("trust", "");
-  const before = (await read()).guard;
+  let { sharing, careful } = (await get("demo")).guard;
   const { sku } = await post("demo/outside-rows");
   tell(`Wrote ${sku}.`);
+  let missed = false;
+  let foundOnce = false;
 
-  let careful = before.careful;
-  for (let lookups = 1; lookups <= MOST_LOOKUPS; lookups++) {
-    const { product, answeredBy } = await lookUp(sku);
-    if (product) {
-      tell(`Found ${lookups === 1 ? "at once" : "now"}, by ${ANSWERERS[answeredBy]}.`, "good");
-      return lookups === 1 ? whyFoundAtOnce(before) : "";
-    }
-    tell(`Wrongly not found: ${ANSWERERS[answeredBy]} answered.`, "problem");
+  async function awaitCatch() {
     if ((await guardBecomes((guard) => guard.careful, RECHECK_MILLIS)) && !careful) {
       careful = true;
       tell("Caught: the guard checked its rejections, and turned careful.");
+    }
+  }
+
+  for (let lookups = 1; lookups <= MOST_LOOKUPS; lookups++) {
+    const { product, answeredBy, guarded } = await lookUp(sku);
+    if (!product) {
+      missed = true;
+      tell(`Wrongly not found: ${ANSWERERS[answeredBy]} answered.`, "problem");
+      await awaitCatch();
+    } else if (!guarded) {
+      tell("Found while the guard is off, which proves nothing. Waiting for it to come on.");
+      if (!(await guardBecomes((guard) => guard.mode === "ENFORCE", FLOOD_MILLIS))) {
+        throw new Error("The guard is still off. Switch it on, and look the SKU up again.");
+      }
+    } else if (SHARINGS[sharing].promises && !careful && !foundOnce) {
+      // A lookup may pass although the filter lacks its key, as a spot check for example, and the next one miss.
+      foundOnce = true;
+      tell("Found, but under this sharing that may not last. Looking again.");
+      await awaitCatch();
+    } else if (missed) {
+      tell(`Found now, by ${ANSWERERS[answeredBy]}.`, "good");
+      return;
+    } else {
+      tell(`Found by ${ANSWERERS[answeredBy]}. The row was never missed.`, "good");
+      if (SHARINGS[sharing].promises) {
+        return careful ? "A careful guard asks before it rejects." : "That was luck: the guard learned the SKU in time.";
+      }
+      return;
     }
   }
   throw new Error(`${sku} is not caught yet. In a heavy flood the guard checks only a sample. Look it up again later.`);
@@ -60,7 +72,7 @@ onSubmit("around", async () => {
 
 onSubmit("trust", async () => {
   await post("demo/trust");
-  say("trust", "Rebuilding the filter…");
+  say("trust", "Rebuilding the filter…", "waiting");
   if (!(await guardBecomes((guard) => !guard.careful, REBUILD_MILLIS))) {
     throw new Error("The guard is still careful. Its scan may have failed, or it has caught another row.");
   }

@@ -1,7 +1,8 @@
-// Draws points of the form {millis, lookups, queries, flood}, where lookups and queries are rates.
+// Draws points of the form {millis, flood, lookups, queries, statements}, where the last three are rates.
 
 const WINDOW_MILLIS = 30_000;
 const MARGIN = { left: 40, right: 4, top: 26, bottom: 22 };
+const SERIES = ["lookups", "queries", "statements"];
 const GRID_LINES = 4;
 const CAPTION = { padding: 4, line: 17 };
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumFractionDigits: 1 });
@@ -11,7 +12,7 @@ export function drawChart(svg, allPoints) {
   const bottom = svg.clientHeight - MARGIN.bottom;
   const now = allPoints.at(-1).millis;
   const points = allPoints.filter(({ millis }) => now - millis <= WINDOW_MILLIS);
-  const step = gridStep(Math.max(...points.flatMap((point) => [point.lookups, point.queries])));
+  const step = gridStep(Math.max(...points.flatMap((point) => SERIES.map((series) => point[series]))));
   const x = (millis) => right - ((now - millis) / WINDOW_MILLIS) * (right - MARGIN.left);
   const y = (rate) => bottom - (rate / (step * GRID_LINES)) * (bottom - MARGIN.top);
 
@@ -32,7 +33,7 @@ export function drawChart(svg, allPoints) {
     const place = { x: x(now - ago), y: bottom + 18, "text-anchor": ago ? "middle" : "end" };
     add(svg, "text", place, ago ? `${ago / 1000} s ago` : "now");
   }
-  for (const series of ["lookups", "queries"]) {
+  for (const series of SERIES) {
     const path = points.map((point) => `${x(point.millis)},${y(point[series])}`).join(" ");
     add(svg, "polygon", { class: series, points: `${x(points[0].millis)},${bottom} ${path} ${right},${bottom}` });
     add(svg, "polyline", { class: series, points: path });

@@ -1,6 +1,6 @@
 // Starting floods, and the table of their results.
 
-import { clearProblems, onSubmit } from "./forms.js";
+import { clearResults, onSubmit } from "./forms.js";
 import { post } from "./server.js";
 import { BLANK, byId, percent, setText, show, whole } from "./text.js";
 
@@ -38,15 +38,17 @@ function showFlood(flood) {
 
   const guard = flood.guarded ? (flood.careful ? "careful" : "on") : "off";
   const share = flood.lookups ? percent(flood.queries / flood.lookups) : BLANK;
-  const cells = [guard, whole(flood.lookups), whole(flood.queries), share, result(flood)];
+  const counts = [flood.lookups, flood.queries - flood.guardStatements, flood.guardStatements].map(whole);
+  const cells = [guard, ...counts, share, result(flood)];
   cells.forEach((text, column) => setText(row.cells[column] ?? row.insertCell(), text));
   if (earlier?.flood.stage !== flood.stage) {
     row.dataset.stage = flood.stage;
     if (flood.stage === "RUNNING") {
       show("flood-news", `Flood with the guard ${guard}: running.`);
     } else if (earlier) {
-      show("flood-news", `Flood with the guard ${guard}: ${result(flood)}. ${cells[1]} lookups, ${cells[2]} queries.`);
-      clearProblems(byId("flood"));
+      const figures = `${counts[0]} lookups, ${counts[1]} queries, ${counts[2]} statements of the guard`;
+      show("flood-news", `Flood with the guard ${guard}: ${result(flood)}. ${figures}.`);
+      clearResults("#flood");
     }
   }
 }

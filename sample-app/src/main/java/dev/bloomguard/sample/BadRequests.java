@@ -24,6 +24,7 @@ class BadRequests extends ResponseEntityExceptionHandler {
             MethodArgumentNotValidException e, HttpHeaders headers, HttpStatusCode status, WebRequest request) {
         String detail = e.getFieldErrors().stream()
                 .map(error -> error.getField() + " " + error.getDefaultMessage() + ".")
+                .distinct()
                 .sorted()
                 .collect(joining(" "));
         return ResponseEntity.of(ProblemDetail.forStatusAndDetail(status, detail))

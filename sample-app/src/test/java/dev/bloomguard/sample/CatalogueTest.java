@@ -3,15 +3,22 @@ package dev.bloomguard.sample;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.bloomguard.sample.Instance.Answer;
+import dev.bloomguard.testservers.ChildJvm;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.autoconfigure.web.ServerProperties;
 import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.datasource.DriverManagerDataSource;
+import org.springframework.test.util.TestSocketUtils;
+import org.springframework.web.client.RestClient;
 
 class CatalogueTest {
     private final Instance sample = Instance.shared();
@@ -81,10 +88,14 @@ class CatalogueTest {
             {"sku":"a b","name":"n","price":1}        | sku must be 1 to 40 of
             {"name":"n","price":1}                    | sku must not be null
             {"sku":"a","name":" ","price":1}          | name must not be blank
+            {"sku":"a","name":"\u3000","price":1}     | name must not be blank
+            {"sku":"a","name":"\u00a0","price":1}     | name must not be blank
             {"sku":"a","name":"a\\nb","price":1}      | name must be one line
             {"sku":"a","name":"n","price":-1}         | price must be greater than or equal to 0
             {"sku":"a","name":"n","price":1.234}      | price must have at most
             {"sku":"a","name":"n","price":1e99999999} | price must have at most
+            {"sku":"a","name":"n","price":1e2147483647}  | price must have at most
+            {"sku":"a","name":"n","price":1e-2147483647} | price must have at most
             {"sku":"a","name":"n","price":"4,50"}     | price cannot be read
             {"sku":                                   | The body must be a JSON object. Check line 1
             """)
@@ -93,6 +104,35 @@ class CatalogueTest {
 
         assertThat(answer.status()).isEqualTo(400);
         assertThat(answer.text("detail")).startsWith(message);
+    }
+
+    @Test
+    void productAddedJustBeforeTheProcessIsKilledIsKept(@TempDir Path data) {
+        int port = TestSocketUtils.findAvailableTcpPort();
+        try (ChildJvm killed = ChildJvm.start(
+                SampleApplication.class,
+                List.of("-XX:TieredStopAtLevel=1"),
+                "--sample.data=" + data,
+                "--sample.products=1",
+                "--server.port=" + port)) {
+            killed.awaitLine("Started SampleApplication");
+            // H2 writes its file now and then anyway, which may save one product but hardly the last of several.
+            for (int n = 0; n < 5; n++) {
+                RestClient.create("http://127.0.0.1:" + port)
+                        .post()
+                        .uri("/api/products")
+                        .body(Map.of("sku", "KEPT-" + n, "name", "Kept", "price", 1))
+                        .retrieve()
+                        .toBodilessEntity();
+            }
+            killed.kill();
+        }
+
+        JdbcClient file = JdbcClient.create(new DriverManagerDataSource("jdbc:h2:file:" + data.resolve("catalogue")));
+        assertThat(file.sql("select sku from product where name = 'Kept'")
+                        .query(String.class)
+                        .list())
+                .hasSize(5);
     }
 
     @Test

@@ -106,9 +106,10 @@ final class Instance implements AutoCloseable {
     long queriesDuring(Runnable work) {
         QueryCounter counter = bean(QueryCounter.class);
         AtomicLong before = new AtomicLong(-1);
-        await().during(Duration.ofMillis(1_200)).until(() -> before.getAndSet(counter.count()) == before.get());
+        await().during(Duration.ofMillis(1_200))
+                .until(() -> before.getAndSet(counter.counts().queries()) == before.get());
         work.run();
-        return counter.count() - before.get();
+        return counter.counts().queries() - before.get();
     }
 
     @Override

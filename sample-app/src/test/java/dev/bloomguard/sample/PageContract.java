@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.bloomguard.GuardMode;
+import dev.bloomguard.sample.demo.QueryCounter;
+import dev.bloomguard.sample.demo.QueryCounter.Counts;
 import dev.bloomguard.testservers.Database;
 import java.time.Duration;
 import java.util.List;
@@ -18,21 +20,25 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
-import org.openqa.selenium.Keys;
-import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.test.util.TestSocketUtils;
 
-/** What the page does under every profile. A subclass starts the sample. */
+/** What the page does under every sharing. A subclass starts the sample. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class PageContract {
     private static final String LATEST_FLOOD = "#floods tr:first-child td";
-    private static final String BLANK = "–";
+    static final String BLANK = "–";
     /** It leaves the recheck room for every rejected key. */
     private static final Duration PAUSE_OF_OTHERS = Duration.ofMillis(3);
 
     Browser browser;
     Instance sample;
     private Supplier<Instance> starter;
+
+    /** The sharing that the page should show. */
+    abstract String sharing();
+
+    /** What answers a lookup of an absent SKU, in the page's words. */
+    abstract String rejecter();
 
     final void start(Database database, String... profile) {
         browser = Browser.shared();
@@ -63,6 +69,7 @@ abstract class PageContract {
         }
         browser.resize(1200, 1000);
         awaitText("#state", "Rejecting");
+        assertThat(browser.text("#sharing")).isEqualTo(sharing());
     }
 
     @Test
@@ -71,26 +78,21 @@ abstract class PageContract {
             assertThat(lookUp("sku-42")).startsWith("SKU-42: Product 42, 42.99\nAnswered by a query.");
             assertThat(lookUp("sku-42")).startsWith("SKU-42: Product 42, 42.99\nAnswered by the cache.");
             // Redis may be too slow to vouch for the filter now and then, and the database then confirms.
-            eventually(
-                    () -> assertThat(lookUp("none-1")).startsWith("No product has this SKU.\nAnswered by the filter."));
+            eventually(() -> assertThat(lookUp("none-1"))
+                    .startsWith("No product has this SKU.\nAnswered by " + rejecter() + "."));
         });
     }
 
     @Test
-    void rowWrittenAroundTheGuardIsCaughtAndFoundAndThenTheFilterIsTrustedAgain() {
-        assertThat(browser.isEnabled("#trust button")).isFalse();
+    void rejectedLookupIsNoQueryThoughTheGuardSendsAStatementOfItsOwn() {
+        Counts before = sample.bean(QueryCounter.class).counts();
 
-        // Under Redis the others earn the guard a lease. A lone lookup would be confirmed whenever Redis is slow.
-        whileOthersLookUp(this::writeAroundUntilCaught);
+        assertThat(lookUp("none-5")).startsWith("No product has this SKU.").doesNotContain("by a query");
 
-        awaitText("#state", "Careful");
-        whileOthersLookUp(() -> eventually(() -> assertThat(lookUp("none-2")).contains("Answered by a confirmation.")));
-        assertThat(writeAround()).hasSize(2).endsWith("Found at once, by a query.");
-
-        browser.click("#trust button");
-        awaitText("#trust output", "The guard rebuilt its filter and went back to trusting it.");
-        awaitText("#state", "Rejecting");
-        eventually(() -> assertThat(lookUp("none-3")).contains("Answered by the filter."));
+        eventually(() -> assertThat(sample.bean(QueryCounter.class).counts().guardStatements())
+                .isGreaterThan(before.guardStatements()));
+        Counts after = sample.bean(QueryCounter.class).counts();
+        assertThat(after.queries() - after.guardStatements()).isEqualTo(before.queries() - before.guardStatements());
     }
 
     @Test
@@ -102,7 +104,6 @@ abstract class PageContract {
 
         assertThat(number(off.get(2))).isPositive().isGreaterThanOrEqualTo(number(off.get(1)));
         assertThat(on.get(0)).isEqualTo("on");
-        assertThat(number(on.get(2))).isLessThan(number(on.get(1)) / 4);
         assertThat(browser.texts("#floods tr:nth-child(2) td")).isEqualTo(off);
         List<String> table = browser.texts("#floods td");
         browser.inSecondTab(sample.url(), () -> {
@@ -110,13 +111,20 @@ abstract class PageContract {
             assertThat(browser.texts("#chart .caption")).endsWith("Guard off", "Guard on");
             assertThat(browser.box("#chart polyline.queries", "height")).isPositive();
         });
+
+        List<String> whole = isWhole(on) ? on : wholeGuardedFlood();
+        assertThat(number(whole.get(2))).as("the application's queries").isLessThan(500 / 4);
+        assertThat(number(whole.get(2)) + number(whole.get(3))).isBetween(1L, mostStatementsFor(500));
+        eventually(() ->
+                assertThat(browser.box("#chart polyline.statements", "height")).isPositive());
     }
 
     @Test
     void stoppedServerBlanksThePageAndARestartKeepsEveryFlood() {
         startFlood("on", 6_000, 60);
         eventually(() -> assertThat(browser.text("#lookup-rate")).isNotIn("0", BLANK));
-        List<String> earlier = browser.texts("#floods tr:not(:first-child) td");
+        // The sample keeps ten floods: this one, the next, and eight earlier ones.
+        List<String> earlier = browser.texts("#floods tr:nth-child(n+2):nth-child(-n+9) td");
 
         sample.close();
         try {
@@ -137,54 +145,6 @@ abstract class PageContract {
         browser.reload();
         eventually(() -> assertThat(browser.texts("#floods tr:nth-child(2) td")).isEqualTo(cutShort));
         assertThat(browser.texts("#floods tr:nth-child(n+3) td")).isEqualTo(earlier);
-    }
-
-    @Test
-    void hungServerBlanksThePageUntilItAnswersAgain() {
-        sample.bean(Gate.class).shut();
-        try {
-            awaitBlankPage();
-            assertThat(browser.text("#reason")).isEqualTo("The application did not answer within 2 seconds.");
-        } finally {
-            sample.bean(Gate.class).open();
-        }
-
-        awaitText("#state", "Rejecting");
-        assertThat(browser.texts("dd, .legend b")).doesNotContain(BLANK);
-    }
-
-    @Test
-    void productIsSentOnceAndItsNameStaysText() {
-        browser.run("performance.clearResourceTimings()");
-        fillInProduct("click-1");
-        browser.doubleClick("#add button", 200);
-        awaitText("#add output", "Added CLICK-1: <b>Salt</b> &amp; pepper, 4.50");
-
-        fillInProduct("enter-1");
-        browser.press("#add [name=sku]", Keys.ENTER, Keys.ENTER);
-        awaitText("#add output", "Added ENTER-1: <b>Salt</b> &amp; pepper, 4.50");
-
-        assertThat(lookUp("click-1")).startsWith("CLICK-1: <b>Salt</b> &amp; pepper, 4.50\n");
-        assertThat(browser.run(
-                        "return performance.getEntriesByName(arguments[0]).length", sample.url() + "/api/products"))
-                .isEqualTo(2L);
-
-        fillInProduct("click-1");
-        browser.click("#add button");
-        eventually(() -> assertThat(browser.text("#add output")).contains("already has this SKU"));
-    }
-
-    @Test
-    void onAPhoneTheChartKeepsItsCaptionsAndSitsBesideItsButtons() {
-        browser.resize(360, 640);
-        flood("on", 20);
-
-        assertThat(browser.texts("#chart .caption")).endsWith("Guard on");
-        assertThat(browser.box("#chart .caption:last-of-type", "right")).isLessThan(browser.box("#chart", "right"));
-        assertThat(browser.box("#flood button", "top") - browser.box("#chart", "bottom"))
-                .isBetween(0.0, 30.0);
-        assertThat(browser.run("const page = document.documentElement; return page.scrollWidth - page.clientWidth"))
-                .isEqualTo(0L);
     }
 
     @Test
@@ -218,29 +178,26 @@ abstract class PageContract {
         }
     }
 
-    final void writeAroundUntilCaught() {
-        // If Redis is slow just then, the guard asks the database, and so has nothing to catch.
-        List<String> story = Stream.generate(this::writeAround)
-                .limit(10)
-                .filter(told -> !told.contains("Found at once, by a query."))
-                .findFirst()
-                .orElseThrow();
-
-        assertThat(story.get(0)).matches("Wrote SQL-\\w+\\.");
-        assertThat(story)
-                .containsSubsequence(
-                        "Wrongly not found: the filter answered.",
-                        "Caught: the guard checked its rejections, and turned careful.")
-                .endsWith("Found now, by a query.");
-        assertThat(sample.bean(JdbcClient.class)
-                        .sql("select count(*) from product where 'Wrote ' || sku || '.' = ?")
-                        .param(story.get(0))
-                        .query(Long.class)
-                        .single())
-                .isOne();
+    /** The most statements of any kind that a guarded flood may cost. */
+    long mostStatementsFor(long lookups) {
+        return lookups / 4;
     }
 
-    private List<String> writeAround() {
+    /** For a sharing under which anyone may write the table. */
+    final void assertThatARowWrittenWithPlainSqlIsNeverMissed() {
+        List<String> story = writeAround();
+
+        assertThat(story).hasSize(2).endsWith("Found by a query. The row was never missed.");
+        assertThat(browser.text("#around output")).isEmpty();
+        assertThat(browser.box("#trust", "height")).isZero();
+        assertThat(browser.text("#caught")).isEqualTo("0");
+
+        fillInProduct(story.get(0).replaceAll("Wrote |\\.", ""));
+        submit("#add");
+        assertThat(browser.text("#add output")).contains("already has this SKU");
+    }
+
+    final List<String> writeAround() {
         submit("#around");
         return browser.texts("#story li");
     }
@@ -257,7 +214,23 @@ abstract class PageContract {
         return awaitEndOfFlood();
     }
 
-    private void startFlood(String guard, int keys, int seconds) {
+    /**
+     * A flood's first wave may take the whole pool, and pass until the guard has a connection of its own. On a busy
+     * machine little else fits into the flood's second, so only one that made all its 500 lookups is worth counting.
+     */
+    final List<String> wholeGuardedFlood() {
+        return Stream.generate(() -> flood("on", 500))
+                .limit(6)
+                .filter(PageContract::isWhole)
+                .findFirst()
+                .orElseThrow();
+    }
+
+    private static boolean isWhole(List<String> flood) {
+        return flood.get(flood.size() - 1).equals("done");
+    }
+
+    final void startFlood(String guard, int keys, int seconds) {
         int rows = browser.texts("#floods tr").size();
         browser.fill("#flood [name=keys]", String.valueOf(keys));
         browser.fill("#flood [name=seconds]", String.valueOf(seconds));
@@ -265,14 +238,17 @@ abstract class PageContract {
         eventually(() -> assertThat(browser.texts("#floods tr")).hasSize(rows + 1));
     }
 
-    private List<String> awaitEndOfFlood() {
-        eventually(() -> assertThat(browser.text("#floods tr:first-child[data-stage=DONE]"))
+    final List<String> awaitEndOfFlood() {
+        eventually(() -> assertThat(browser.text("#floods tr:first-child:not([data-stage=RUNNING])"))
                 .isNotEmpty());
+        assertThat(browser.texts("#floods tr:first-child[data-stage=DONE]"))
+                .as(browser.text("#floods"))
+                .hasSize(1);
         return browser.texts(LATEST_FLOOD);
     }
 
     /** Keeps every total moving: rejections, queries and hits in the cache. */
-    private void whileOthersLookUp(Runnable work) {
+    final void whileOthersLookUp(Runnable work) {
         AtomicBoolean done = new AtomicBoolean();
         CompletableFuture<Void> others = CompletableFuture.runAsync(
                 () -> {
@@ -292,18 +268,18 @@ abstract class PageContract {
         }
     }
 
-    private void fillInProduct(String sku) {
+    final void fillInProduct(String sku) {
         browser.fill("#add [name=sku]", sku);
         browser.fill("#add [name=name]", "<b>Salt</b> &amp; pepper");
         browser.fill("#add [name=price]", "4.5");
     }
 
-    private void submit(String form) {
+    final void submit(String form) {
         browser.click(form + " button");
         eventually(() -> assertThat(browser.texts(form + ".busy")).isEmpty());
     }
 
-    private void awaitBlankPage() {
+    final void awaitBlankPage() {
         awaitText("#state", "Unknown");
         assertThat(browser.texts("dd, .legend b")).containsOnly(BLANK);
         assertThat(browser.texts("#chart *")).containsExactly("No answer from the application");
@@ -317,7 +293,7 @@ abstract class PageContract {
         return Long.parseLong(cell.replace(",", ""));
     }
 
-    private static void eventually(ThrowingRunnable check) {
+    static void eventually(ThrowingRunnable check) {
         await().pollDelay(Duration.ZERO)
                 .pollInterval(Duration.ofMillis(50))
                 .atMost(Instance.PATIENCE)

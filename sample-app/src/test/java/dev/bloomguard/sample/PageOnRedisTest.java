@@ -6,9 +6,14 @@ import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 
 /** The page under the postgres and redis profiles. */
-class PageOnRedisTest extends PageContract {
+class PageOnRedisTest extends PromisedPageContract {
     @AutoClose
     private static RedisServer redis;
+
+    @Override
+    String sharing() {
+        return "redis";
+    }
 
     @BeforeAll
     void startOnPostgresAndRedis() {

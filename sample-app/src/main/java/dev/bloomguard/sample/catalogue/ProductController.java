@@ -1,8 +1,8 @@
 package dev.bloomguard.sample.catalogue;
 
 import jakarta.validation.Valid;
+import jakarta.validation.constraints.DecimalMax;
 import jakarta.validation.constraints.Digits;
-import jakarta.validation.constraints.NotBlank;
 import jakarta.validation.constraints.NotNull;
 import jakarta.validation.constraints.Pattern;
 import jakarta.validation.constraints.PositiveOrZero;
@@ -22,6 +22,8 @@ import org.springframework.web.bind.annotation.RestController;
 @RestController
 @RequestMapping("/api/products")
 class ProductController {
+    private static final String PRICE_DIGITS = "must have at most 7 digits before the point and 2 after";
+
     private final Catalogue catalogue;
 
     ProductController(Catalogue catalogue) {
@@ -32,14 +34,18 @@ class ProductController {
             @NotNull @Pattern(regexp = "\\s*[\\w-]{1,40}\\s*", message = "must be 1 to 40 of A-Z, 0-9, - and _")
             String sku,
 
-            @NotBlank
+            // @NotBlank knows only ASCII's spaces, and would accept an ideographic one.
+            @NotNull
+            @Pattern(regexp = "(?s).*[^\\p{Z}\\p{C}].*", message = "must not be blank")
             @Size(max = 100, message = "must have at most 100 characters")
             @Pattern(regexp = "\\P{Cc}*", message = "must be one line, without control characters")
             String name,
 
+            // @Digits alone accepts 1e2147483647, whose number of digits overflows an int.
             @NotNull
             @PositiveOrZero
-            @Digits(integer = 7, fraction = 2, message = "must have at most 7 digits before the point and 2 after")
+            @DecimalMax(value = "9999999.99", message = PRICE_DIGITS)
+            @Digits(integer = 7, fraction = 2, message = PRICE_DIGITS)
             BigDecimal price) {}
 
     @GetMapping("/{sku}")

@@ -8,7 +8,7 @@ import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.data.repository.Repository;
 
-/** The three lookups share one guard, {@code product-sku}, which is inferred from their names. */
+/** The two lookups share one guard, {@code product-sku}, which is inferred from their names. */
 public interface ProductRepository extends Repository<Product, Long> {
 
     // A cached miss would hide a product that another instance adds. With the guard, misses need no cache.
@@ -18,9 +18,6 @@ public interface ProductRepository extends Repository<Product, Long> {
 
     @BloomGuarded
     List<Product> findBySkuIn(Collection<String> skus);
-
-    @BloomGuarded
-    boolean existsBySku(String sku);
 
     @CacheEvict(cacheNames = "products", key = "#product.sku")
     Product save(Product product);

@@ -6,7 +6,9 @@ import dev.bloomguard.GuardStatus;
 import dev.bloomguard.spring.BloomGuards;
 import jakarta.validation.Valid;
 import java.util.List;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -28,6 +30,7 @@ class DemoController {
     private final FloodHistory history;
     private final TracedLookups lookups;
     private final OutsideWriter outsideWriter;
+    private final String sharing;
 
     DemoController(
             BloomGuards guards,
@@ -35,17 +38,20 @@ class DemoController {
             Floods floods,
             FloodHistory history,
             TracedLookups lookups,
-            OutsideWriter outsideWriter) {
+            OutsideWriter outsideWriter,
+            @Value("${bloom-guard.sharing}") String sharing) {
         this.guards = guards;
         this.timeline = timeline;
         this.floods = floods;
         this.history = history;
         this.lookups = lookups;
         this.outsideWriter = outsideWriter;
+        this.sharing = sharing.toLowerCase(Locale.ROOT);
     }
 
     /** Here {@code rejected} counts every rejection, and {@code confirmed} those of them that the database made. */
     record Guard(
+            String sharing,
             GuardMode mode,
             boolean rejecting,
             boolean careful,
@@ -56,8 +62,9 @@ class DemoController {
             long rejected,
             long confirmed,
             long wrongRejections) {
-        Guard(GuardStatus s) {
+        Guard(String sharing, GuardStatus s) {
             this(
+                    sharing,
                     s.mode(),
                     s.rejecting(),
                     s.careful(),
@@ -71,11 +78,12 @@ class DemoController {
         }
     }
 
-    /** The running totals and the latest flood, and then the earlier ones of both. */
+    /** The running totals and the latest flood, and then the earlier ones of both. Queries include the guard's statements. */
     record Reading(
             long millis,
             long lookups,
             long queries,
+            long guardStatements,
             Guard guard,
             @Nullable Flood flood,
             List<Flood> floods,
@@ -90,7 +98,8 @@ class DemoController {
                 now.millis(),
                 now.lookups(),
                 now.queries(),
-                new Guard(guard().status()),
+                now.guardStatements(),
+                new Guard(sharing, guard().status()),
                 history.latest(),
                 history.all(),
                 timeline.recent());

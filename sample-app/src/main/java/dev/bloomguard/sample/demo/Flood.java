@@ -7,6 +7,7 @@ package dev.bloomguard.sample.demo;
  * @param careful whether the guard was careful when the flood began
  * @param planned the number of lookups that was asked for
  * @param queries all that this instance sent during the flood
+ * @param guardStatements those of the queries that the guard sent
  */
 record Flood(
         long number,
@@ -16,7 +17,8 @@ record Flood(
         long planned,
         Stage stage,
         long lookups,
-        long queries) {
+        long queries,
+        long guardStatements) {
 
     enum Stage {
         RUNNING,
@@ -28,7 +30,7 @@ record Flood(
         INTERRUPTED
     }
 
-    Flood at(Stage stage, long lookups, long queries) {
-        return new Flood(number, startedAt, guarded, careful, planned, stage, lookups, queries);
+    Flood at(Stage stage, long lookups, long queries, long guardStatements) {
+        return new Flood(number, startedAt, guarded, careful, planned, stage, lookups, queries, guardStatements);
     }
 }

@@ -42,7 +42,7 @@ class FloodHistory {
                 .list()
                 .forEach(flood -> remember(
                         flood.stage() == Stage.RUNNING
-                                ? flood.at(Stage.INTERRUPTED, flood.lookups(), flood.queries())
+                                ? flood.at(Stage.INTERRUPTED, flood.lookups(), flood.queries(), flood.guardStatements())
                                 : flood));
     }
 
@@ -54,7 +54,7 @@ class FloodHistory {
                 values (?, ?, ?, ?, ?, 'RUNNING', 0, 0)
                 """).params(port, now, guarded, careful, planned).update(number, "number");
         Flood flood = new Flood(
-                requireNonNull(number.getKey()).longValue(), now, guarded, careful, planned, Stage.RUNNING, 0, 0);
+                requireNonNull(number.getKey()).longValue(), now, guarded, careful, planned, Stage.RUNNING, 0, 0, 0);
         remember(flood);
         return flood;
     }
@@ -62,8 +62,13 @@ class FloodHistory {
     void update(Flood flood) {
         remember(flood);
         try {
-            jdbc.sql("update flood set stage = ?, lookups = ?, queries = ? where number = ?")
-                    .params(flood.stage().name(), flood.lookups(), flood.queries(), flood.number())
+            jdbc.sql("update flood set stage = ?, lookups = ?, queries = ?, guard_statements = ? where number = ?")
+                    .params(
+                            flood.stage().name(),
+                            flood.lookups(),
+                            flood.queries(),
+                            flood.guardStatements(),
+                            flood.number())
                     .update();
         } catch (DataAccessException e) {
             log.warn("The flood's progress was not stored, so a restart will show less of it", e);

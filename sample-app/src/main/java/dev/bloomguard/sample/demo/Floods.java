@@ -8,6 +8,7 @@ import dev.bloomguard.BloomGuard;
 import dev.bloomguard.GuardMode;
 import dev.bloomguard.sample.catalogue.Catalogue;
 import dev.bloomguard.sample.demo.Flood.Stage;
+import dev.bloomguard.sample.demo.QueryCounter.Counts;
 import jakarta.annotation.PreDestroy;
 import jakarta.validation.constraints.Max;
 import jakarta.validation.constraints.Min;
@@ -25,7 +26,7 @@ import org.springframework.stereotype.Component;
 
 /**
  * Looks up SKUs that do not exist, each one once, so that no cache can help. One flood runs at a time. Its lookups come
- * in waves from many threads, as a web server's do, which is what lets a careful guard confirm many in one statement.
+ * in waves from many threads, as a web server's do, which is what lets the guard serve many of them with one statement.
  */
 @Component
 class Floods {
@@ -94,7 +95,7 @@ class Floods {
         private final Flood flood;
         private final String prefix = "ABSENT-" + UUID.randomUUID().toString().substring(0, 8) + "-";
         private final long start = System.nanoTime();
-        private final long queriesBefore = queries.count();
+        private final Counts before = queries.counts();
         private final LongAdder lookups = new LongAdder();
         private final CountDownLatch callers;
         private volatile Stage end = Stage.DONE;
@@ -151,8 +152,8 @@ class Floods {
 
         private void report(Stage stage) {
             // The queries are read first, so that none is counted without its lookup.
-            long sent = queries.count() - queriesBefore;
-            history.update(flood.at(stage, lookups.sum(), sent));
+            Counts sent = queries.counts().since(before);
+            history.update(flood.at(stage, lookups.sum(), sent.queries(), sent.guardStatements()));
         }
     }
 }

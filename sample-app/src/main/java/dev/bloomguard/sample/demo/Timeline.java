@@ -34,16 +34,19 @@ class Timeline {
             long millis,
             long lookups,
             long queries,
+            long guardStatements,
             @Nullable RunningFlood flood) {}
 
     record RunningFlood(long number, boolean guarded) {}
 
     Totals now() {
         Flood flood = floods.running();
+        QueryCounter.Counts sent = queries.counts();
         return new Totals(
                 NANOSECONDS.toMillis(System.nanoTime()),
                 catalogue.lookups(),
-                queries.count(),
+                sent.queries(),
+                sent.guardStatements(),
                 flood == null ? null : new RunningFlood(flood.number(), flood.guarded()));
     }
 

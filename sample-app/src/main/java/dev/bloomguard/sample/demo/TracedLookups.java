@@ -1,6 +1,8 @@
 package dev.bloomguard.sample.demo;
 
 import dev.bloomguard.BloomGuard;
+import dev.bloomguard.GuardMode;
+import dev.bloomguard.GuardStatus;
 import dev.bloomguard.sample.catalogue.Catalogue;
 import dev.bloomguard.sample.catalogue.Product;
 import java.util.List;
@@ -28,37 +30,44 @@ class TracedLookups {
 
     enum Answerer {
         FILTER,
+        /** The filter, and the guard read the key log meanwhile. */
+        LOG,
         CONFIRMATION,
         CACHE,
         QUERY
     }
 
-    record Lookup(@Nullable Product product, Answerer answeredBy) {}
+    /** {@code guarded} is false if the guard was switched off, as during a flood without it. */
+    record Lookup(@Nullable Product product, Answerer answeredBy, boolean guarded) {}
 
     Lookup find(String sku, BloomGuard guard) {
         Statements statements = new Statements(Product.normalSku(sku));
         long visitsBefore = cacheVisits.ofThisThread();
-        long confirmedBefore = guard.status().confirmed();
+        GuardStatus before = guard.status();
 
         Optional<Product> product = queries.watch(statements, () -> catalogue.find(sku));
 
+        GuardStatus after = guard.status();
         Answerer answerer;
         if (cacheVisits.ofThisThread() > visitsBefore) {
-            answerer = statements.sentByCaller ? Answerer.QUERY : Answerer.CACHE;
-        } else {
+            answerer = statements.queried ? Answerer.QUERY : Answerer.CACHE;
+        } else if (statements.guardAskedForSku && after.confirmed() > before.confirmed()) {
             // The recheck also asks about rejected SKUs, but it confirms no lookup.
-            boolean confirmed = statements.sentByOthers && guard.status().confirmed() > confirmedBefore;
-            answerer = confirmed ? Answerer.CONFIRMATION : Answerer.FILTER;
+            answerer = Answerer.CONFIRMATION;
+        } else {
+            answerer = statements.guardReadLog ? Answerer.LOG : Answerer.FILTER;
         }
-        return new Lookup(product.orElse(null), answerer);
+        boolean guarded = before.mode() == GuardMode.ENFORCE && after.mode() == GuardMode.ENFORCE;
+        return new Lookup(product.orElse(null), answerer, guarded);
     }
 
-    /** Notes who asks the database about one SKU. The guard asks on threads of its own. */
+    /** Notes what the database is asked during the lookup of one SKU. */
     private static final class Statements implements Consumer<QueryInfo> {
         private final Thread caller = Thread.currentThread();
         private final String sku;
-        private volatile boolean sentByCaller;
-        private volatile boolean sentByOthers;
+        private volatile boolean queried;
+        private volatile boolean guardAskedForSku;
+        private volatile boolean guardReadLog;
 
         Statements(String sku) {
             this.sku = sku;
@@ -66,10 +75,14 @@ class TracedLookups {
 
         @Override
         public void accept(QueryInfo statement) {
-            if (Thread.currentThread().equals(caller)) {
-                sentByCaller = true;
+            if (!QueryCounter.isTheGuards(statement)) {
+                if (Thread.currentThread().equals(caller)) {
+                    queried = true;
+                }
             } else if (carriesSku(statement)) {
-                sentByOthers = true;
+                guardAskedForSku = true;
+            } else if (statement.getQuery().contains("bloom_guard_log")) {
+                guardReadLog = true;
             }
         }
 

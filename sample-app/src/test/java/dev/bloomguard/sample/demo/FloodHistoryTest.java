@@ -26,11 +26,11 @@ class FloodHistoryTest {
     void floodOfAKilledProcessIsInterruptedAndKeepsItsLastCounts() throws SQLException {
         FloodHistory killed = new FloodHistory(database, 8080);
         Flood flood = killed.begin(true, false, 5_000);
-        killed.update(flood.at(Stage.RUNNING, 1_200, 12));
+        killed.update(flood.at(Stage.RUNNING, 1_200, 12, 7));
 
         FloodHistory restarted = new FloodHistory(database, 8080);
 
-        assertThat(restarted.all()).containsExactly(flood.at(Stage.INTERRUPTED, 1_200, 12));
+        assertThat(restarted.all()).containsExactly(flood.at(Stage.INTERRUPTED, 1_200, 12, 7));
         assertThat(restarted.running()).isNull();
     }
 
