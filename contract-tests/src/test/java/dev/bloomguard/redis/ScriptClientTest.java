@@ -178,10 +178,11 @@ class ScriptClientTest {
 
         server.restart();
 
+        // So many calls at once use every connection of a pool, each of which reconnects by itself.
         for (Client client : Client.underTest()) {
             await().atMost(AMPLE)
                     .ignoreExceptions()
-                    .untilAsserted(() -> assertThat(startAll(scripts(client), counts(3), Duration.ofSeconds(1)))
+                    .untilAsserted(() -> assertThat(startAll(scripts(client), counts(200), Duration.ofSeconds(5)))
                             .allSatisfy(reply -> assertThat(reply.join()).hasSize(1)));
         }
     }
