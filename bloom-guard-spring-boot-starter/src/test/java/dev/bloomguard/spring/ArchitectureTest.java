@@ -154,6 +154,8 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .haveNameMatching(".*\\.(StackWalker|MetaObject|DirectFieldAccessor)")
+                .orShould()
+                .callMethodWhere(target(nameMatching("getStackTrace")))
                 .check(STARTER);
     }
 

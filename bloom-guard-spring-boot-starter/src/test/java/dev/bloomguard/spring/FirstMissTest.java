@@ -87,10 +87,19 @@ class FirstMissTest {
             return read(id).orElseThrow(() -> new IllegalArgumentException("No user " + id + " for " + user));
         }
 
+        @BloomGuarded(value = "users", orThrow = IllegalArgumentException.class)
+        public String wordedElsewhere(long id) {
+            return read(id).orElseThrow(() -> notFound(id));
+        }
+
         @BloomGuarded("users")
         public CompletableFuture<Stream<String>> streamLater(long id) {
             return CompletableFuture.completedFuture(read(id).stream());
         }
+    }
+
+    static IllegalArgumentException notFound(long id) {
+        return new IllegalArgumentException("Nobody has the id " + id);
     }
 
     static class Wrappers {
@@ -275,6 +284,16 @@ class FirstMissTest {
         assertThatThrownBy(() -> users.worded(88)).hasMessage("Error 7701: no user 88.");
 
         assertThat(reached).containsExactly(7L);
+    }
+
+    @Test
+    void messageFromAnotherClassIsKeptAndAsksForOrThrowWith(CapturedOutput log) {
+        start("none");
+
+        flood(20, id -> assertThatThrownBy(() -> users.wordedElsewhere(id)).hasMessage("Nobody has the id " + id));
+
+        await().until(() -> log.getAll().contains("orThrowWith"));
+        awaitRejection(users::optional);
     }
 
     @Test

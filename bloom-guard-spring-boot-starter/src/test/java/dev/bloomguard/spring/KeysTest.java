@@ -82,6 +82,16 @@ class KeysTest {
             return true;
         }
 
+        @BloomGuarded(value = "users", key = "{#tenant.content, #request.parent?.id}")
+        public boolean byPathsOfParts(Box<String> tenant, Request request) {
+            return true;
+        }
+
+        @BloomGuarded(value = "users", key = "{'acme', #id}")
+        public boolean byConstantPart(long id) {
+            return true;
+        }
+
         @BloomGuarded(value = "users", key = "#request.ids")
         public List<Long> inRequest(Request request) {
             return request.ids();
@@ -156,6 +166,11 @@ class KeysTest {
         }
         assertThat(lookups.byParts("acme", 7)).isTrue();
         assertThat(lookups.byParts("acme", 1)).isFalse();
+        for (long id : new long[] {7, 1}) {
+            assertThat(lookups.byPathsOfParts(new Box<>("acme"), new Request(0, request(id), List.of())))
+                    .isEqualTo(id == 7);
+            assertThat(lookups.byConstantPart(id)).isEqualTo(id == 7);
+        }
     }
 
     @Test

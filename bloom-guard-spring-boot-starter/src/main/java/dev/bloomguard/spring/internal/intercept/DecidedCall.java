@@ -40,6 +40,8 @@ final class DecidedCall implements Outcome {
             "org.springframework.transaction.TransactionUsageException",
             "jakarta.persistence.TransactionRequiredException");
 
+    private static final CompletableFuture<Boolean> RETURNED = CompletableFuture.completedFuture(true);
+
     final MethodInvocation call;
     final InnerAdvice advice;
     final MissCheck.Variant variant;
@@ -63,7 +65,7 @@ final class DecidedCall implements Outcome {
     private Object @Nullable [] comparedArguments;
 
     /** Completes when the advice has returned, so that its transaction has ended. */
-    private final CompletableFuture<Boolean> returned = new CompletableFuture<>();
+    private CompletableFuture<Boolean> returned = RETURNED;
 
     /** @param watched whether absent keys pass only because the method has not missed as a rejection would */
     @SuppressWarnings("NullAway.Init")
@@ -108,14 +110,17 @@ final class DecidedCall implements Outcome {
     private @Nullable Object rejectOrRun() throws Throwable {
         int rejected = count(Verdict.REJECT);
         boolean audited = count(suspect) > 0;
+        if (rejected == 0) {
+            // To some methods no keys at all mean every row, so a call without keys passes too.
+            return audited ? behindAdvice(this::audit) : plan.returns.proceed(call, this);
+        }
         List<@Nullable Object> allKeys = keys;
         Verdict[] allVerdicts = verdicts;
-        // To some methods no keys at all mean every row, so a call without keys passes.
-        if (rejected > 0 && rejected == allKeys.size()) {
+        if (rejected == allKeys.size()) {
             return reject(rest -> plan.batch.fill(plan.reject(rest, InnerAdvice.NONE), allKeys, allVerdicts));
         }
         MethodInterceptor method = audited ? this::audit : rest -> plan.returns.proceed(rest, this);
-        if (rejected > 0 && leaveOutRejectedKeys(rejected)) {
+        if (leaveOutRejectedKeys(rejected)) {
             Object kept = plan.batch.inPlaceOf(Objects.requireNonNull(given), keys);
             // Validation and the application's advice see all the caller's keys.
             return kept == null
@@ -153,6 +158,7 @@ final class DecidedCall implements Outcome {
 
     /** For a step that runs the method. */
     private @Nullable Object behindAdvice(MethodInterceptor step) throws Throwable {
+        returned = new CompletableFuture<>();
         try {
             return advice.aroundMethod(call, once(step));
         } finally {

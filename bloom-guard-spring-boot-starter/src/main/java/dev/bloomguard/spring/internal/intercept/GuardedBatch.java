@@ -122,11 +122,15 @@ final class GuardedBatch {
 
     /** For a result that is not empty. A map or a positional result that matches none of the keys proves nothing. */
     boolean hasAnyRow(@Nullable Object result) {
-        return positions == null
-                && !(result instanceof Map)
-                && (result == null
-                        || !ManyKeys.canReadAgain(result)
-                        || ManyKeys.listOf(result).stream().anyMatch(row -> !isBlank(row)));
+        Iterable<?> rows = result instanceof Collection<?> all
+                ? all
+                : result != null && ManyKeys.canReadAgain(result) ? ManyKeys.listOf(result) : List.of(true);
+        for (Object row : rows) {
+            if (!isBlank(row)) {
+                return positions == null && !(result instanceof Map);
+            }
+        }
+        return false;
     }
 
     /** Whether the call would have ended in the same way if its absent keys had been rejected; null if it does not show that. */

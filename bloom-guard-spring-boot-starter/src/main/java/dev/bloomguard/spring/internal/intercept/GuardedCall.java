@@ -93,10 +93,9 @@ final class GuardedCall implements MethodInterceptor {
 
     @Nullable
     Object decide(MethodInvocation call, InnerAdvice advice) throws Throwable {
-        Object[] arguments = call.getArguments();
         Object key;
         try {
-            key = expression.read(arguments, null);
+            key = expression.read(call.getArguments(), null);
         } catch (Throwable failure) {
             expression.warn(failure, "the call passes");
             return passUnread(call);
@@ -105,6 +104,11 @@ final class GuardedCall implements MethodInterceptor {
             guard.countOpenInTransaction(key);
             return returns.proceed(call);
         }
+        return decide(call, advice, key);
+    }
+
+    private @Nullable Object decide(MethodInvocation call, InnerAdvice advice, @Nullable Object key) throws Throwable {
+        Object[] arguments = call.getArguments();
         MissCheck.Variant variant = missCheck.variantOf(arguments);
         String obstacle = obstacle(advice);
         String whyPassing = obstacle != null ? obstacle : variant.whyPassing();

@@ -10,7 +10,6 @@ import dev.bloomguard.spring.internal.intercept.returns.Outcome;
 import java.lang.annotation.Annotation;
 import java.lang.reflect.Method;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -123,7 +122,7 @@ final class MissCheck {
             id = id * 1_000_003
                     + (argument instanceof Enum<?> choice
                             ? 3 + choice.ordinal()
-                            : argument == null ? 1 : Objects.equals(argument, true) ? 2 : 0);
+                            : argument == null ? 1 : argument instanceof Boolean flag && flag ? 2 : 0);
         }
         return id == 0 ? usual : variants.get(id, same -> new Variant());
     }

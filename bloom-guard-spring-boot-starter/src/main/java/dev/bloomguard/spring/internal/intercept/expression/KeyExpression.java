@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.intercept.expression;
 
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import java.lang.reflect.InvocationTargetException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
@@ -75,9 +76,11 @@ public final class KeyExpression {
 
     /** Logs the first failure. It leaves out the message of the application's exception, which may hold a key. */
     public void warn(Throwable failure, String consequence) {
+        Throwable thrown =
+                failure instanceof InvocationTargetException ofGetter ? ofGetter.getTargetException() : failure;
         String cause = failure instanceof ReadableOnceException
                 ? failure.getMessage() + ". Until then, "
-                : "threw " + failure.getClass().getName() + ", so ";
+                : "threw " + thrown.getClass().getName() + ", so ";
         warning.accept("The key \"" + expression.text + "\" " + cause + consequence + ".");
     }
 

@@ -1,8 +1,5 @@
 package dev.bloomguard.spring.internal.intercept.expression;
 
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.lang.reflect.AccessibleObject;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -27,9 +24,10 @@ import org.springframework.util.StringUtils;
 @SuppressWarnings("ArrayRecordComponent") // Paths are never compared.
 record PropertyPath(int variable, Step[] steps, Class<?> type) {
 
-    private static final MethodType GETTER = MethodType.methodType(Object.class, Object.class);
+    private static final Object[] NO_ARGUMENTS = {};
 
-    record Step(MethodHandle getter, boolean nullSafe) {}
+    /** @param member a getter or a field */
+    record Step(AccessibleObject member, boolean nullSafe) {}
 
     /** Returns null if the nodes are more than properties, or if only the class of an actual value can tell. */
     static @Nullable PropertyPath of(
@@ -44,11 +42,10 @@ record PropertyPath(int variable, Step[] steps, Class<?> type) {
             if (member == null && strict) {
                 refuseIfCertain(role, type.toClass(), property.getName());
             }
-            MethodHandle getter = member == null ? null : handle(member);
-            if (member == null || getter == null) {
+            if (member == null || !member.trySetAccessible()) {
                 return null;
             }
-            steps[i] = new Step(getter.asType(GETTER), property.isNullSafe());
+            steps[i] = new Step(member, property.isNullSafe());
             type = member instanceof Method method
                     ? memberType(ResolvableType.forMethodReturnType(method), method.getDeclaringClass(), type)
                     : memberType(ResolvableType.forField((Field) member), ((Field) member).getDeclaringClass(), type);
@@ -71,19 +68,6 @@ record PropertyPath(int variable, Step[] steps, Class<?> type) {
         return getter != null ? getter : field != null && Modifier.isPublic(field.getModifiers()) ? field : null;
     }
 
-    /** Returns null for a member that is static or that its module hides. */
-    private static @Nullable MethodHandle handle(AccessibleObject member) {
-        try {
-            var unused = member.trySetAccessible();
-            MethodHandle handle = member instanceof Method method
-                    ? MethodHandles.lookup().unreflect(method)
-                    : MethodHandles.lookup().unreflectGetter((Field) member);
-            return handle.type().parameterCount() == 1 ? handle : null;
-        } catch (IllegalAccessException hidden) {
-            return null;
-        }
-    }
-
     private static void refuseIfCertain(String role, Class<?> owner, String name) {
         String cause = "The " + role + " reads '" + name + "' from " + owner.getSimpleName()
                 + ", which has no such property. ";
@@ -102,9 +86,11 @@ record PropertyPath(int variable, Step[] steps, Class<?> type) {
     Object read(@Nullable Object[] arguments, @Nullable Object result) throws Throwable {
         Object value = variable >= 0 ? arguments[variable] : result;
         for (Step step : steps) {
-            value = value == null && step.nullSafe()
-                    ? null
-                    : (Object) step.getter().invokeExact(value);
+            if (value != null || !step.nullSafe) {
+                value = step.member instanceof Method getter
+                        ? getter.invoke(value, NO_ARGUMENTS)
+                        : ((Field) step.member).get(value);
+            }
         }
         return value;
     }

@@ -15,7 +15,7 @@ public interface Outcome {
         UNCLEAR
     }
 
-    /** @param value the result, or what its future or {@code Mono} holds */
+    /** The value is the result, or what its future or {@code Mono} holds. */
     void ended(End end, @Nullable Object value, @Nullable Throwable failure);
 
     /** Whether it needs to hear of the end of a stream or an iterator too, which costs a little. */

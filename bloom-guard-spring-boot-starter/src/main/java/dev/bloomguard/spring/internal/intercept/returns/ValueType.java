@@ -44,16 +44,15 @@ import org.springframework.util.ReflectionUtils;
  * The empty form of a type: how to make it for a rejection, and how to recognise it in a result.
  *
  * @param emptyForm makes it from a call's arguments; null for a wrapper whose empty form only the method knows
+ * @param lazy whether the rows are read only as the caller takes them
  */
 public record ValueType(
         ResolvableType type,
         Class<?> boxed,
         @Nullable Function<@Nullable Object[], @Nullable Object> emptyForm,
         Predicate<Object> isEmpty,
+        boolean lazy,
         @Nullable MissValue orElse) {
-
-    /** An object that is null if there is no row. */
-    static final ValueType ROW = nullable(ResolvableType.forClass(Object.class));
 
     private static final Map<Class<?>, Object> CONSTANTS = Map.of(
             Optional.class, Optional.empty(),
@@ -66,6 +65,9 @@ public record ValueType(
             IntStream.class, IntStream::empty,
             LongStream.class, LongStream::empty,
             DoubleStream.class, DoubleStream::empty);
+
+    /** An object that is null if there is no row. */
+    static final ValueType ROW = nullable(ResolvableType.forClass(Object.class));
 
     /** Wrappers that a method returns even if there is no row, so that null would be a wrong answer. */
     private static final Set<String> WRAPPERS = Set.of(
@@ -97,7 +99,13 @@ public record ValueType(
             ResolvableType type,
             @Nullable Function<@Nullable Object[], @Nullable Object> emptyForm,
             Predicate<Object> isEmpty) {
-        this(type, boxed(type), emptyForm, isEmpty, null);
+        this(
+                type,
+                boxed(type),
+                emptyForm,
+                isEmpty,
+                type.toClass() == Iterator.class || STREAMS.containsKey(type.toClass()),
+                null);
     }
 
     private static ValueType nullable(ResolvableType type) {
@@ -120,7 +128,7 @@ public record ValueType(
                 throw new NoRejectionException();
             }
         };
-        return new ValueType(type, boxed(type), create, result -> false, orElse);
+        return new ValueType(type, boxed(type), create, result -> false, false, orElse);
     }
 
     private static Class<?> boxed(ResolvableType type) {
@@ -268,13 +276,13 @@ public record ValueType(
             // of its own.
             return Arrays.stream(arguments).anyMatch(argument -> argument == result) && isEmpty.test(result);
         }
-        return isLazy() || (!isOpaque(result) && isEmpty.test(result));
+        return lazy || (!isOpaque(result) && isEmpty.test(result));
     }
 
     /** Tells the outcome, and returns what the caller gets in place of the result. It consumes nothing, and never throws. */
     @Nullable
     Object observe(@Nullable Object result, @Nullable Object[] arguments, Outcome outcome) {
-        if (result instanceof BaseStream<?, ?> stream && isLazy()) {
+        if (lazy && result instanceof BaseStream<?, ?> stream) {
             try {
                 return observeStream(stream, outcome);
             } catch (IllegalStateException usedUp) {
@@ -288,7 +296,7 @@ public record ValueType(
     /** The same for a result that reaches the caller as it is, so that a stream tells nothing. */
     void observeInPlace(@Nullable Object result, @Nullable Object[] arguments, Outcome outcome) {
         try {
-            if (result != null && isLazy()) {
+            if (result != null && lazy) {
                 if (outcome.awaitsEnd() && result instanceof Iterator<?> rows) {
                     boolean found = rows.hasNext();
                     outcome.ended(found ? End.FOUND : End.MISSED, found ? Outcome.OTHER : rows, null);
@@ -302,11 +310,6 @@ public record ValueType(
         } catch (RuntimeException unreadable) {
             // A lazy collection may fail here. That proves nothing, and it is for the caller to run into.
         }
-    }
-
-    /** Whether the rows are read only as the caller takes them. */
-    private boolean isLazy() {
-        return orElse == null && (boxed == Iterator.class || STREAMS.containsKey(boxed));
     }
 
     /** Whether looking for a row in it might use it up, or cannot be done. */
