@@ -1,20 +1,81 @@
 package dev.bloomguard.benchmarks.guard;
 
 import dev.bloomguard.benchmarks.guard.ProxyCalls.Advice;
+import dev.bloomguard.benchmarks.guard.ProxyCalls.Keys;
 import dev.bloomguard.benchmarks.report.Jmh;
+import dev.bloomguard.benchmarks.report.Progress;
 import dev.bloomguard.benchmarks.report.Table;
 import dev.bloomguard.testservers.RedisServer;
+import java.util.List;
 import org.openjdk.jmh.runner.RunnerException;
 
-/** A rejection through the Spring proxy, beside an empty interceptor and hand-written aspects. */
+/** Calls through the Spring proxy, beside an empty interceptor and hand-written aspects. */
 public final class ProxyReport {
 
-    private ProxyReport() {}
+    private final Table table = Table.ofRatios();
+
+    /** The times of a rejection by {@code #id} and of that call through an empty interceptor, which later rows stand beside. */
+    private final double rejection;
+
+    private final double empty;
+
+    private ProxyReport() throws RunnerException {
+        rejection = call("byId", Advice.OURS).forks(2).nanos();
+        empty = call("byId", Advice.EMPTY).forks(2).nanos();
+    }
 
     public static String run() throws RunnerException {
-        Table table = Table.ofRatios();
-        compare(table, "byId", "`#id`");
-        compare(table, "byRequest", "`#request.id`");
+        return new ProxyReport().measure();
+    }
+
+    private String measure() {
+        Progress.step("proxy, #id", () -> compare("byId", "`#id`", rejection, empty));
+        Progress.step(
+                "proxy, #request.id",
+                () -> compare(
+                        "byRequest",
+                        "`#request.id`",
+                        call("byRequest", Advice.OURS).forks(2).nanos(),
+                        call("byRequest", Advice.EMPTY).forks(2).nanos()));
+        besideEmpty("a present key", "present", Keys.NUMBERS);
+        besideEmpty("a rejection, key `{#tenant, #id}`", "composite", Keys.COMPOSITE);
+        besideEmpty("a rejection, `collated` e-mail address", "collated", Keys.COLLATED);
+        besideEmpty("a rejection in a future", "future", Keys.NUMBERS);
+        besideEmpty("a rejection in a `Mono`, with its subscription", "mono", Keys.NUMBERS);
+        for (int size : List.of(10, 10_000)) {
+            String work = "each key in a list of " + Table.figure(size) + ", half of them absent";
+            Progress.step(
+                    work,
+                    () -> table.costs(
+                            work,
+                            call("collection", Advice.OURS).with("size", size).nanos() / size,
+                            "a single rejection",
+                            rejection,
+                            "ns"));
+        }
+        Progress.step("proxy, Redis", this::compareSharing);
+        return table.toString();
+    }
+
+    private void compare(String method, String key, double ours, double emptyInterceptor) throws RunnerException {
+        String work = "a rejection, key " + key;
+        table.costs(work, ours, "empty interceptor", emptyInterceptor, "ns");
+        table.faster(
+                work,
+                ours,
+                "aspect over Guava",
+                call(method, Advice.GUAVA_ASPECT).nanos(),
+                "ns");
+    }
+
+    private void besideEmpty(String work, String method, Keys keys) {
+        Progress.step(
+                work,
+                () -> table.costs(
+                        work, call(method, Advice.OURS).with("keys", keys).nanos(), "empty interceptor", empty, "ns"));
+    }
+
+    private void compareSharing() throws RunnerException {
         try (RedisServer redis = RedisServer.start()) {
             table.faster(
                     "a rejection with Redis sharing",
@@ -27,15 +88,6 @@ public final class ProxyReport {
                             .nanos(),
                     "ns");
         }
-        return table.toString();
-    }
-
-    private static void compare(Table table, String method, String key) throws RunnerException {
-        double ours = call(method, Advice.OURS).nanos();
-        double aspect = call(method, Advice.GUAVA_ASPECT).nanos();
-        double empty = call(method, Advice.EMPTY).nanos();
-        table.faster("a rejection, key " + key, ours, "aspect over Guava", aspect, "ns");
-        table.costs("a rejection, key " + key, ours, "empty interceptor", empty, "ns");
     }
 
     private static Jmh call(String method, Advice advice) {

@@ -46,9 +46,15 @@ public final class Jmh {
         return this;
     }
 
-    /** For code that takes longer to reach its steady state, which differs from one JVM to the next. */
+    /** For code that takes longer to reach its steady state. */
     public Jmh longWarmUp() {
-        options.warmupIterations(12).forks(3);
+        options.warmupIterations(8);
+        return this;
+    }
+
+    /** For code whose steady state differs from one JVM to the next. */
+    public Jmh forks(int jvms) {
+        options.forks(jvms);
         return this;
     }
 
