@@ -27,6 +27,15 @@ public interface Diagnosis {
     /** The time that those waits took together. */
     Duration confirmationWaitTime();
 
+    /** How the guard answers for an absent key, in words that follow its name. */
+    String way();
+
+    /** How often the key log has been read, for all guards of its database together. */
+    long logReads();
+
+    /** The time since the key log last gave the guard every new key, or nothing if the guard does not use a log. */
+    Optional<Duration> logBehind();
+
     /** The time since the filter was built from a scan, or nothing if it was not. */
     Optional<Duration> filterAge();
 }

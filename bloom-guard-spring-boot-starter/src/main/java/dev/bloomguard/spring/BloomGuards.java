@@ -25,4 +25,19 @@ public interface BloomGuards {
 
     /** Returns every guard, inferred ones included, in the order of their names. */
     List<BloomGuard> all();
+
+    /**
+     * Returns the SQL that installs the key log for every guard that it can serve, in the dialect of the guards' database. It is
+     * ready to be a migration for Flyway or Liquibase, and running it twice does no harm. A comment names each guard that is left out.
+     *
+     * @throws IllegalStateException if the log can serve no guard
+     */
+    String logScript();
+
+    /**
+     * Returns the SQL that removes the key log with all its triggers. Running it twice does no harm.
+     *
+     * @throws IllegalStateException if no guard's database can have a log
+     */
+    String logRemovalScript();
 }

@@ -60,6 +60,26 @@ public abstract sealed class DatabaseServer implements AutoCloseable permits Pos
         }
     }
 
+    /** Ends a private server as {@code kill -9} does. It loses the commits that it had not written out. */
+    public synchronized void kill() {
+        if (!shared && server != null) {
+            server.kill();
+        }
+        stop();
+    }
+
+    /** Stops a private server, and copies its data as a replica would hold them that gets no further changes. */
+    public synchronized void stopAndCopyData() {
+        stop();
+        workspace.run(List.of("cp", "-a", "data", "copy"));
+    }
+
+    /** Kills a private server, and puts that copy in the place of its data. */
+    public synchronized void killAndUseCopy() {
+        kill();
+        workspace.run(List.of("sh", "-c", "rm -r data && mv copy data"));
+    }
+
     /** Starts a private server again, with the same port and data, after stopping it if it runs. */
     public synchronized void restart() {
         stop();

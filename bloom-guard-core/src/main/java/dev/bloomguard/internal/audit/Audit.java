@@ -171,6 +171,7 @@ public final class Audit {
         long waited = scheduler.now() - cases.get(0).finding.at;
         if (hadEveryChance(cases.get(cases.size() - 1).finding.at)
                 || waited > settings.overlap()
+                || (settings.keyLog() != null && !filterShouldBeComplete())
                 || cases.stream().allMatch(it -> isKnown(it.finding))) {
             cases.forEach(this::judge);
             close(cases);
@@ -184,6 +185,11 @@ public final class Audit {
         if (isKnown(finding)) {
             // The source may never see that row, since its transaction can still roll back.
             remedies.unseenRows.settle(List.of(finding));
+            return;
+        }
+        if (settings.keyLog() != null && !filterShouldBeComplete()) {
+            // The log has lost the guard's trust meanwhile, and the scan that follows will bring such rows.
+            learn(finding);
             return;
         }
         if (finding.finder != Finding.Finder.CONFIRMATION) {

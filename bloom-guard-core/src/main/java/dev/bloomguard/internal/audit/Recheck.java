@@ -25,6 +25,8 @@ import java.util.stream.IntStream;
 /**
  * Asks the source, at most once a second, about the keys that the filter has rejected: all of them in light traffic, and
  * the first few hundred in a flood. So an unknown writer is noticed within a second of the first wrong rejection.
+ *
+ * <p>A key log has no unknown writers, and exists to spare the database such probes. There a few keys now and then will do.
  */
 public final class Recheck {
 
@@ -42,6 +44,8 @@ public final class Recheck {
     private final Confirmer confirmer;
     private final Audit audit;
     private final GuardLog log;
+    private final int mostKeys;
+    private final long interval;
     private volatile boolean hasRoom;
 
     // Guarded by this.
@@ -63,6 +67,8 @@ public final class Recheck {
         this.confirmer = confirmer;
         this.audit = audit;
         this.log = settings.log();
+        this.mostKeys = settings.keyLog() == null ? MOST_KEYS : MOST_KEYS / 50;
+        this.interval = settings.keyLog() == null ? INTERVAL : 10 * INTERVAL;
         hasRoom = settings.auditOneIn() > 0 && settings.source() instanceof QueryableKeySource;
     }
 
@@ -80,7 +86,7 @@ public final class Recheck {
                     Math.max(GATHERING, notBefore - scheduler.now()), () -> scheduler.run(Lane.BACKGROUND, this::run));
         }
         rejected.putIfAbsent(hash, key);
-        hasRoom = rejected.size() < MOST_KEYS && rejections < MOST_REJECTIONS;
+        hasRoom = rejected.size() < mostKeys && rejections < MOST_REJECTIONS;
     }
 
     private void run() {
@@ -111,7 +117,7 @@ public final class Recheck {
         Map<Long, Object> taken = rejected;
         rejected = new LinkedHashMap<>();
         rejections = 0;
-        notBefore = scheduler.now() + INTERVAL;
+        notBefore = scheduler.now() + interval;
         hasRoom = true;
         return taken;
     }

@@ -26,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A caller whose transaction may have written does not wait, because the shared statement cannot see its rows. A caller
  * that only holds a connection waits if the guard has one in hand. Otherwise such callers could hold the whole pool while
  * their statement waits for it.
+ *
+ * <p>A guard with a key log asks that first, under the same rules, and has the source confirm whatever the log leaves open.
  */
 public final class Confirmations {
     /** A call with more keys than this passes, since its own query is the better way to ask. */
@@ -33,6 +35,9 @@ public final class Confirmations {
 
     /** In case the timer that ends a wait is late itself. */
     private static final long LONGEST_WAIT = Confirmer.PATIENCE + MILLISECONDS.toNanos(50);
+
+    /** A caller who has waited longer than this for the key log in vain does not wait for a confirmation too. */
+    private static final long QUICK = MILLISECONDS.toNanos(50);
 
     /**
      * What came of one key.
@@ -53,6 +58,12 @@ public final class Confirmations {
         }
     }
 
+    /** The filter lacks the key, and the key log has vouched for the filter. */
+    public static final Answer VOUCHED = new Answer(Presence.ABSENT, OpenCause.SHARING, "");
+
+    /** The key has just come with the key log. Its row may not be committed yet, and the method will find out. */
+    public static final Answer LOGGED = new Answer(Presence.PRESENT, OpenCause.SHARING, "");
+
     private static final Answer ON_EVENT_LOOP = Answer.unsure(
             OpenCause.EVENT_LOOP,
             "the caller is on an event loop, which must not wait for the source; guard a method that returns a Mono or a"
@@ -65,10 +76,17 @@ public final class Confirmations {
     private final Scheduler scheduler;
     private final SourceClient source;
     private final Confirmer confirmer;
+    private final @Nullable LogVouching log;
     private final Counters counters;
 
     public Confirmations(
-            Callers callers, Scheduler scheduler, SourceClient source, Confirmer confirmer, Counters counters) {
+            Callers callers,
+            Scheduler scheduler,
+            SourceClient source,
+            Confirmer confirmer,
+            @Nullable LogVouching log,
+            Counters counters) {
+        this.log = log;
         this.scheduler = scheduler;
         this.counters = counters;
         this.callers = callers;
@@ -77,11 +95,8 @@ public final class Confirmations {
     }
 
     public List<Answer> await(List<Object> keys) {
-        if (!callers.mayBlock()) {
-            return Collections.nCopies(keys.size(), ON_EVENT_LOOP);
-        }
         try {
-            return start(keys).get(LONGEST_WAIT, NANOSECONDS);
+            return start(keys, callers.mayBlock()).get(LONGEST_WAIT, NANOSECONDS);
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
         } catch (ExecutionException | TimeoutException unanswered) {
@@ -100,6 +115,14 @@ public final class Confirmations {
     }
 
     public CompletableFuture<List<Answer>> start(List<Object> keys) {
+        return start(keys, true);
+    }
+
+    private CompletableFuture<List<Answer>> start(List<Object> keys, boolean mayWait) {
+        boolean atOnce = log != null && log.vouchesAtOnce();
+        if (!mayWait && !atOnce) {
+            return passAll(keys, ON_EVENT_LOOP);
+        }
         Holding holding = holding();
         if (holding == Holding.TRANSACTION) {
             return passAll(keys, inTransaction());
@@ -112,20 +135,48 @@ public final class Confirmations {
             String why = "the caller holds a connection" + transactionName() + ", and " + noConnection;
             return passAll(keys, Answer.unsure(OpenCause.TRANSACTION, why));
         }
-        return ask(holding == Holding.CONNECTION ? Asker.CALLER_WITH_CONNECTION : Asker.CALLER, keys);
+        Asker asker = holding == Holding.CONNECTION ? Asker.CALLER_WITH_CONNECTION : Asker.CALLER;
+        long began = scheduler.now();
+        CompletableFuture<List<Answer>> answers = log == null
+                ? ask(asker, keys, new Answer[keys.size()])
+                : log.ask(keys, atOnce, asker == Asker.CALLER_WITH_CONNECTION)
+                        .thenCompose(byLog -> askRest(asker, keys, byLog, mayWait && scheduler.now() - began < QUICK));
+        return answers.isDone()
+                ? answers
+                : answers.thenApply(all -> {
+                    counters.confirmationWaits.increment();
+                    counters.confirmationWaitTime.add(scheduler.now() - began);
+                    return all;
+                });
+    }
+
+    private CompletableFuture<List<Answer>> askRest(Asker asker, List<Object> keys, Presence[] byLog, boolean mayWait) {
+        Answer[] answers = new Answer[keys.size()];
+        Arrays.setAll(answers, i -> switch (byLog[i]) {
+            case ABSENT -> VOUCHED;
+            case PRESENT -> LOGGED;
+            case UNSURE -> mayWait ? null : Answer.of(Presence.UNSURE);
+        });
+        return ask(asker, keys, answers);
+    }
+
+    /** Whether the current thread sees only committed rows, which are all that the key log can speak for. */
+    public boolean callerHasNotWritten() {
+        return holding() != Holding.TRANSACTION;
     }
 
     /** For a check that no caller waits for. */
     public CompletableFuture<List<Answer>> askForGuard(List<Object> keys) {
-        return ask(Asker.GUARD, keys.subList(0, Math.min(keys.size(), MOST_KEYS_OF_A_CALL)));
+        int count = Math.min(keys.size(), MOST_KEYS_OF_A_CALL);
+        return ask(Asker.GUARD, keys.subList(0, count), new Answer[count]);
     }
 
-    private CompletableFuture<List<Answer>> ask(Asker asker, List<Object> keys) {
-        Answer[] answers = new Answer[keys.size()];
-        Arrays.setAll(answers, i -> source.canLookFor(keys.get(i)) ? null : unfit(keys.get(i)));
+    /** Fills in the answers that are still null. */
+    private CompletableFuture<List<Answer>> ask(Asker asker, List<Object> keys, Answer[] answers) {
+        Arrays.setAll(
+                answers, i -> answers[i] != null || source.canLookFor(keys.get(i)) ? answers[i] : unfit(keys.get(i)));
         int[] askable =
                 IntStream.range(0, keys.size()).filter(i -> answers[i] == null).toArray();
-        long began = scheduler.now();
         List<CompletableFuture<Void>> parts = new ArrayList<>();
         for (int from = 0; from < askable.length; from += Confirmer.MOST_KEYS) {
             int[] part = Arrays.copyOfRange(askable, from, Math.min(askable.length, from + Confirmer.MOST_KEYS));
@@ -137,14 +188,7 @@ public final class Confirmations {
                         }
                     }));
         }
-        CompletableFuture<Void> all = CompletableFuture.allOf(parts.toArray(CompletableFuture[]::new));
-        return all.isDone() || asker == Asker.GUARD
-                ? all.thenApply(done -> List.of(answers))
-                : all.thenApply(done -> {
-                    counters.confirmationWaits.increment();
-                    counters.confirmationWaitTime.add(scheduler.now() - began);
-                    return List.of(answers);
-                });
+        return CompletableFuture.allOf(parts.toArray(CompletableFuture[]::new)).thenApply(done -> List.of(answers));
     }
 
     /** For a key that the key format or the source can do nothing with. */

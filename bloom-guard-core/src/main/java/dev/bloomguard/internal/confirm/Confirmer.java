@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets many callers share one statement that asks the source about their keys.
+ * Lets many callers share one statement that asks the source about their keys. Reads of the key log are shared in the same way.
  *
  * <p>A caller joins the <em>next</em> statement, never one that has begun, so the statement's snapshot holds every row
  * that was committed before the call. One statement is in flight at a time.
@@ -48,7 +48,7 @@ public final class Confirmer {
     /** The time between two trials while callers are turned away. Without callers, trials back off further. */
     private static final long BETWEEN_TRIALS = MILLISECONDS.toNanos(400);
 
-    enum Asker {
+    public enum Asker {
         CALLER,
         /** A caller that keeps one of the pool's connections from the application while it waits. */
         CALLER_WITH_CONNECTION,
@@ -68,9 +68,9 @@ public final class Confirmer {
         }
     }
 
-    private final Settings settings;
+    private final long longestWait;
     private final Scheduler scheduler;
-    private final KeyHasher hasher;
+    private final Runnable beforeStatement;
     private final SourceClient source;
     private final Pause pause;
 
@@ -92,15 +92,22 @@ public final class Confirmer {
     private @Nullable Object lastKey;
 
     public Confirmer(Settings settings, Scheduler scheduler, KeyHasher hasher, SourceClient source) {
-        this.settings = settings;
+        // Without the format, the keys that are found could not be learned.
+        this(settings.name(), settings.confirmEvery(), scheduler, () -> hasher.awaitFormat(WAIT_FOR_FORMAT), source);
+    }
+
+    /** @param longestWait for the crowd, in nanoseconds */
+    public Confirmer(
+            String name, long longestWait, Scheduler scheduler, Runnable beforeStatement, SourceClient source) {
+        this.longestWait = longestWait;
         this.scheduler = scheduler;
-        this.hasher = hasher;
+        this.beforeStatement = beforeStatement;
         this.source = source;
-        this.pause = new Pause(settings.name(), scheduler);
+        this.pause = new Pause(name, scheduler);
     }
 
     /** Asks about at most {@link #MOST_KEYS} keys. The result never fails. */
-    CompletableFuture<Presence[]> ask(Asker asker, List<Object> keys) {
+    public CompletableFuture<Presence[]> ask(Asker asker, List<Object> keys) {
         Question question = new Question(asker, keys, scheduler.now() + PATIENCE, new CompletableFuture<>());
         if (!enqueue(question)) {
             question.giveUp();
@@ -147,7 +154,7 @@ public final class Confirmer {
         if (running || waiting.isEmpty()) {
             return;
         }
-        long timeLeft = lastEndedAt + settings.confirmEvery() - scheduler.now();
+        long timeLeft = lastEndedAt + longestWait - scheduler.now();
         boolean halfThePoolWaits = waitingConnections > 0 && 2 * waitingConnections >= source.poolSize();
         if (waitingCallers >= crowd || timeLeft <= 0 || waitingKeys >= MOST_KEYS || halfThePoolWaits) {
             start();
@@ -173,8 +180,7 @@ public final class Confirmer {
     }
 
     private void runStatement(boolean moreMayFollow) {
-        // Without the format, the keys that are found could not be learned.
-        hasher.awaitFormat(WAIT_FOR_FORMAT);
+        beforeStatement.run();
         List<Question> batch;
         Presence[] answers;
         try (Session session = source.connect(moreMayFollow)) {

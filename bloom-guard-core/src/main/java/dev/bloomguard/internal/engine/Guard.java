@@ -16,6 +16,7 @@ import dev.bloomguard.internal.audit.Recheck;
 import dev.bloomguard.internal.audit.UnseenRows;
 import dev.bloomguard.internal.confirm.Confirmations;
 import dev.bloomguard.internal.confirm.Confirmer;
+import dev.bloomguard.internal.confirm.LogVouching;
 import dev.bloomguard.internal.confirm.SourceClient;
 import dev.bloomguard.internal.lookup.Counters;
 import dev.bloomguard.internal.lookup.CurrentState;
@@ -33,6 +34,7 @@ import dev.bloomguard.internal.rebuild.ScanSchedule;
 import dev.bloomguard.internal.rebuild.Scanner;
 import dev.bloomguard.internal.rebuild.Writes;
 import dev.bloomguard.internal.runtime.Scheduler;
+import dev.bloomguard.internal.source.KeyLog;
 import dev.bloomguard.sharing.Sharing;
 import dev.bloomguard.sharing.internal.Announcer;
 import dev.bloomguard.sharing.internal.Learner;
@@ -83,13 +85,20 @@ final class Guard implements BloomGuard, GuardParts {
         // Confirmation.
         source = new SourceClient(settings.source(), scheduler, counters);
         confirmer = new Confirmer(settings, scheduler, hasher, source);
-        Confirmations confirmations = new Confirmations(settings.callers(), scheduler, source, confirmer, counters);
+        KeyLog log = settings.keyLog();
+        Confirmations confirmations = new Confirmations(
+                settings.callers(),
+                scheduler,
+                source,
+                confirmer,
+                log == null ? null : new LogVouching(log, state, hasher),
+                counters);
         unseenRows = new UnseenRows(settings, scheduler, state, confirmer);
         confirmOnly = new ConfirmOnlyPeriod(settings, scheduler, state, schedule);
 
         // The other instances.
         Membership membership = sharing.join(new SharingLearner(), scheduler);
-        Voucher voucher = membership.voucher();
+        Voucher voucher = log != null ? log : membership.voucher();
         announcer = membership.announcer();
         writes = new Writes(settings, scheduler, hasher, filter, announcer, counters);
 
@@ -113,7 +122,8 @@ final class Guard implements BloomGuard, GuardParts {
                 settings, scheduler, schedule, hasher, catchUp, voucher, scanner, membership.handOver(), outcomes);
 
         // Lookups.
-        Decision decision = new Decision(state, hasher, voucher, source::canConfirm);
+        Decision decision = new Decision(
+                state, hasher, voucher, source::canConfirm, log == null ? null : confirmations::callerHasNotWritten);
         RecentOutcomes recent = new RecentOutcomes(hasher, settings.recentOutcomes());
         filter.register(recent);
         ProtectionCheck protection = new ProtectionCheck(settings.name(), scheduler, counters);
@@ -137,6 +147,9 @@ final class Guard implements BloomGuard, GuardParts {
         diagnosis = new GuardDiagnosis(
                 state, hasher, decision, confirmations, settings, voucher, protection, outcomes, counters);
 
+        if (log != null) {
+            log.follow(filter::addLogged, schedule::requestForNewGeneration);
+        }
         scheduler.every(ProtectionCheck.INTERVAL, protection::review);
         scheduler.every(Math.max(settings.overlap() / 4, SHORTEST_UPKEEP_INTERVAL), () -> {
             writes.keepOpenWritesAlive();
@@ -211,6 +224,9 @@ final class Guard implements BloomGuard, GuardParts {
         if (state.raise(Doubt.CLOSED, "the guard is closed")) {
             schedule.close(new IllegalStateException("Guard '" + name() + "' is closed."));
             scheduler.close();
+            if (settings.keyLog() != null) {
+                settings.keyLog().close();
+            }
             confirmer.close();
             announcer.close(writes.anyOpen());
         }

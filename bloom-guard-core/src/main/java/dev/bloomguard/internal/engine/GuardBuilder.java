@@ -12,6 +12,7 @@ import dev.bloomguard.internal.lookup.Settings;
 import dev.bloomguard.internal.rebuild.NextFilter.FilterSize;
 import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.internal.runtime.Scheduler;
+import dev.bloomguard.internal.source.KeyLog;
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.sharing.Sharing;
 import dev.bloomguard.sharing.internal.Unconnected;
@@ -40,6 +41,7 @@ public final class GuardBuilder implements BloomGuard.Builder {
     private int auditOneIn = Defaults.AUDIT_ONE_IN;
     private int auditsPerSecond = Defaults.AUDITS_PER_SECOND;
     private Sharing sharing = (learner, scheduler) -> Unconnected.ALONE.membership();
+    private @Nullable KeyLog keyLog;
     private boolean scans = true;
     private Callers callers = Callers.UNKNOWN;
     private @Nullable Map<Long, Integer> recentOutcomes;
@@ -124,6 +126,12 @@ public final class GuardBuilder implements BloomGuard.Builder {
         return this;
     }
 
+    /** Lets the filter reject while this log vouches for it. It needs {@link Sharing#database()}, and a scan. */
+    public GuardBuilder keyLog(KeyLog log) {
+        this.keyLog = log;
+        return this;
+    }
+
     public GuardBuilder callers(Callers callers) {
         this.callers = callers;
         return this;
@@ -164,11 +172,11 @@ public final class GuardBuilder implements BloomGuard.Builder {
         FilterSize.layoutFor(expectedKeys, errorRate).checkFitsHeap();
         require(auditOneIn >= 0, "The audit's one-in must be positive, or 0 for no audit.");
         require(auditOneIn == 0 || auditsPerSecond > 0, "The audit's max-per-second must be at least 1.");
-        boolean filterMayReject = !sharing.equals(Sharing.database());
+        boolean learnsWrites = !sharing.equals(Sharing.database());
         require(
-                filterMayReject || source instanceof QueryableKeySource,
+                learnsWrites || source instanceof QueryableKeySource,
                 "Sharing through the database needs a source that can be asked about keys. Implement QueryableKeySource.");
-        require(scans || !filterMayReject, "Only a guard that shares through the database can do without a scan.");
+        require(scans || !learnsWrites, "Only a guard that shares through the database can do without a scan.");
         require(
                 !confirmEvery.isNegative() && confirmEvery.compareTo(LONGEST_CONFIRM_EVERY) <= 0,
                 "The longest wait for more callers, confirm.every, must be from 0 to 500 ms, such as 5ms, but is "
@@ -179,7 +187,8 @@ public final class GuardBuilder implements BloomGuard.Builder {
                 format,
                 errorRate,
                 expectedKeys,
-                filterMayReject,
+                learnsWrites,
+                keyLog,
                 scans,
                 rebuildEvery.isZero() ? 0 : nanos(rebuildEvery, "The time between rebuilds"),
                 nanos(overlap, "The overlap"),

@@ -14,6 +14,7 @@ import dev.bloomguard.internal.lookup.Settings;
 import dev.bloomguard.internal.lookup.State;
 import dev.bloomguard.internal.lookup.State.Doubt;
 import dev.bloomguard.internal.rebuild.ScanOutcomes;
+import dev.bloomguard.internal.source.KeyLog;
 import dev.bloomguard.sharing.internal.Voucher;
 import java.time.Duration;
 import java.util.List;
@@ -123,7 +124,11 @@ record GuardDiagnosis(
 
     private String explain(Confirmations.Answer answer) {
         return switch (answer.presence()) {
-            case ABSENT -> explainRejection("the source confirmed that the key is absent");
+            case ABSENT ->
+                explainRejection(
+                        answer.equals(Confirmations.VOUCHED)
+                                ? "the filter lacks the key, and the key log has nothing new"
+                                : "the source confirmed that the key is absent");
             case PRESENT -> "passed: the source has the key";
             case UNSURE -> {
                 String trouble = answer.cause() == OpenCause.CONFIRMATION ? confirmations.whyNotConfirming() : null;
@@ -169,6 +174,26 @@ record GuardDiagnosis(
     @Override
     public Duration confirmationWaitTime() {
         return Duration.ofNanos(counters.confirmationWaitTime.sum());
+    }
+
+    @Override
+    public String way() {
+        KeyLog log = settings.keyLog();
+        if (settings.filterMayReject()) {
+            return "rejects absent keys by its filter, which learns new keys from "
+                    + (log != null ? "the key log" : "the application's writes");
+        }
+        return "confirms absent keys with the database" + (log == null ? "" : ", because " + log.whyNotInUse());
+    }
+
+    @Override
+    public long logReads() {
+        return settings.keyLog() == null ? 0 : settings.keyLog().reads();
+    }
+
+    @Override
+    public Optional<Duration> logBehind() {
+        return Optional.ofNullable(settings.keyLog()).filter(KeyLog::isInUse).map(KeyLog::behind);
     }
 
     @Override

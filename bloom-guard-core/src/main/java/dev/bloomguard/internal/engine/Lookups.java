@@ -113,7 +113,7 @@ record Lookups(
             @Nullable Object key, long hash, BooleanSupplier mayWait, @Nullable BooleanSupplier rememberedMiss) {
         Decision.Step step = decide(key, hash, mayWait, rememberedMiss);
         // Where the filter may reject, a confirmation that finds a row is also evidence for the audit.
-        boolean skips = step == Decision.Step.ASK_SOURCE && !settings.filterMayReject() && recent.expectsARow();
+        boolean skips = step == Decision.Step.ASK_SOURCE && !settings.learnsWrites() && recent.expectsARow();
         return verdict(skips ? Decision.Step.FILTER_HAS_KEY : step, key, hash, true);
     }
 
@@ -235,6 +235,12 @@ record Lookups(
     }
 
     private Verdict verdict(Object key, Answer answer, boolean mayAudit) {
+        if (answer.equals(Confirmations.VOUCHED)) {
+            return reject(key, hasher.hash(key), mayAudit);
+        }
+        if (answer.equals(Confirmations.LOGGED)) {
+            return count(counters.passed, Verdict.PASS);
+        }
         return switch (answer.presence()) {
             case ABSENT -> rejectConfirmed(mayAudit);
             // A row that only the caller's own transaction has shown may yet be rolled back, so nothing is learned.
@@ -320,7 +326,7 @@ record Lookups(
             return;
         }
         long hash = recent.hashOf(key);
-        if (settings.filterMayReject()) {
+        if (settings.learnsWrites()) {
             // A key that was just added must pass, since its writer may look for the row before the commit.
             filter.unlessWrittenAround(hash, scheduler.now(), () -> recent.missed(hash));
         } else {

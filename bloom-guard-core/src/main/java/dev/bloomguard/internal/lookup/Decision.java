@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * <p>Under the default sharing nothing vouches for the filter, since anyone may write the table. So the second answer is
- * always no, and the filter only spares the confirmation of keys that exist.
+ * always no, and the filter only spares the confirmation of keys that exist. A key log says yes here only if the guard has a
+ * lag. Otherwise its read takes the place of the confirmation.
  */
 public final class Decision {
 
@@ -38,8 +39,16 @@ public final class Decision {
     private final KeyHasher hasher;
     private final Voucher voucher;
     private final BooleanSupplier sourceCanConfirm;
+    private final @Nullable BooleanSupplier callerHasNotWritten;
 
-    public Decision(CurrentState state, KeyHasher hasher, Voucher voucher, BooleanSupplier sourceCanConfirm) {
+    /** @param callerHasNotWritten null unless the voucher is a key log, which cannot know the rows of an open transaction */
+    public Decision(
+            CurrentState state,
+            KeyHasher hasher,
+            Voucher voucher,
+            BooleanSupplier sourceCanConfirm,
+            @Nullable BooleanSupplier callerHasNotWritten) {
+        this.callerHasNotWritten = callerHasNotWritten;
         this.state = state;
         this.hasher = hasher;
         this.voucher = voucher;
@@ -58,8 +67,7 @@ public final class Decision {
                 return Step.FILTER_HAS_KEY;
             }
             // Only a would-be rejection asks, so a present key never costs a call to Redis.
-            if (!voucher.vouches(current.generation(), false)
-                    && !(mayWait.getAsBoolean() && voucher.vouches(current.generation(), true))) {
+            if (!isCurrent(current, hash, mayWait, rememberedMiss != null)) {
                 break;
             }
             // The key may have arrived with the very exchange that vouched.
@@ -70,6 +78,20 @@ public final class Decision {
             }
         }
         return decideInDoubt(hash, rememberedMiss);
+    }
+
+    private boolean isCurrent(State current, long hash, BooleanSupplier mayWait, boolean remembersMisses) {
+        if (callerHasNotWritten == null) {
+            return voucher.vouches(current.generation(), false)
+                    || (mayWait.getAsBoolean() && voucher.vouches(current.generation(), true));
+        }
+        // The transaction of a caller that may not wait, such as a Mono's, does not show on this thread. And the log
+        // tells of
+        // new keys, but not of every change that may end a remembered miss.
+        return voucher.vouches(current.generation(), false)
+                && mayWait.getAsBoolean()
+                && callerHasNotWritten.getAsBoolean()
+                && !(remembersMisses && current.filter().mightContain(hash));
     }
 
     /** The filter is only a hint now. */

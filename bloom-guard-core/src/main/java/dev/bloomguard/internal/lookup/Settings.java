@@ -5,6 +5,7 @@ import dev.bloomguard.KeySource;
 import dev.bloomguard.internal.Callers;
 import dev.bloomguard.internal.WrongRejectionListener;
 import dev.bloomguard.internal.source.ConfirmingSource;
+import dev.bloomguard.internal.source.KeyLog;
 import dev.bloomguard.key.KeyFormat;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -12,7 +13,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A guard's checked settings. Times are in nanoseconds; {@link BloomGuard.Builder} explains most of them.
  *
- * @param filterMayReject false if the filter is only ever a hint, and the source confirms every rejection
+ * @param learnsWrites whether the guard is told of every write, as it is unless it shares through the database
+ * @param keyLog null if the guard never uses one
  * @param scans false if the guard never reads the whole source
  * @param recentOutcomes where {@link RecentOutcomes} are kept, if the guard has methods
  */
@@ -22,7 +24,8 @@ public record Settings(
         @Nullable KeyFormat format,
         double errorRate,
         long expectedKeys,
-        boolean filterMayReject,
+        boolean learnsWrites,
+        @Nullable KeyLog keyLog,
         boolean scans,
         long rebuildEvery,
         long overlap,
@@ -39,8 +42,13 @@ public record Settings(
         return new GuardLog(name);
     }
 
+    /** False while the filter is only a hint, and the source confirms every rejection. */
+    public boolean filterMayReject() {
+        return learnsWrites || (keyLog != null && keyLog.isInUse());
+    }
+
     /** Whether the scan is the cheap one that the library's own sources offer for a filter that never rejects. */
     public boolean scansForHint() {
-        return !filterMayReject && source instanceof ConfirmingSource;
+        return !filterMayReject() && source instanceof ConfirmingSource;
     }
 }

@@ -143,6 +143,12 @@ public final class LiveFilter {
         }
     }
 
+    /** Learns a key from the key log. */
+    public void addLogged(Object key) {
+        addCommitted(hasher.hashOfRow(key));
+        state.noteArrival();
+    }
+
     private void put(long hash) {
         if (next != null) {
             next.addWritten(hash);

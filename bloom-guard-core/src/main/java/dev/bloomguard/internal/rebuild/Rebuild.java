@@ -128,6 +128,9 @@ public final class Rebuild implements ScanSchedule.Job {
 
     private boolean isReady() throws Exception {
         if (readySince == null) {
+            if (settings.keyLog() != null) {
+                settings.keyLog().prepareScan();
+            }
             // The instances settle only once they agree on the key format.
             learnsEveryKey = hasher.askSource();
             catchUp.start();

@@ -99,6 +99,9 @@ public final class Scanner {
     /** Begins to collect the keys that a snapshot may lack, if it is taken at any time from now on. */
     Preparation prepare(long generation, NextFilter next) {
         filter.beginScan(next);
+        if (settings.keyLog() != null) {
+            settings.keyLog().replay();
+        }
         return new Preparation(
                 generation,
                 next,

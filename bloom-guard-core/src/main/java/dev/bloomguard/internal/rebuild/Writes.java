@@ -120,7 +120,7 @@ public final class Writes implements KeyWrites, Scanner.Watcher {
     }
 
     private void awaitFormat() {
-        hasher.awaitFormat(settings.filterMayReject() ? WAIT_FOR_FORMAT : 0);
+        hasher.awaitFormat(settings.learnsWrites() ? WAIT_FOR_FORMAT : 0);
     }
 
     private void await(List<Delivery> deliveries) {

@@ -36,6 +36,7 @@ public final class SwappedFilter {
                 ERROR_RATE,
                 1,
                 true,
+                null,
                 true,
                 0,
                 overlap.toNanos(),

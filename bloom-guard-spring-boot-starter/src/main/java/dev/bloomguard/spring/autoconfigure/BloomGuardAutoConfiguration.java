@@ -2,6 +2,7 @@ package dev.bloomguard.spring.autoconfigure;
 
 import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.spring.internal.annotated.GuardedMethods;
+import dev.bloomguard.spring.internal.caller.LocalCommits;
 import dev.bloomguard.spring.internal.mapping.DataAccess;
 import dev.bloomguard.spring.internal.mapping.Frameworks;
 import dev.bloomguard.spring.internal.mapping.table.TableAccess;
@@ -80,11 +81,12 @@ public final class BloomGuardAutoConfiguration {
                 SharingChoice sharing,
                 TableRenames renames,
                 KeyLearning learning,
+                LocalCommits commits,
                 ApplicationContext context,
                 ConfigurableListableBeanFactory beans) {
             Frameworks frameworks = new Frameworks(dataAccess.orderedStream().toList());
             return new GuardRegistry(
-                    new ConfiguredGuards(properties, beans, frameworks, sharing, renames, learning, context),
+                    new ConfiguredGuards(properties, beans, frameworks, sharing, renames, learning, commits, context),
                     methods,
                     frameworks,
                     learning);
@@ -99,6 +101,12 @@ public final class BloomGuardAutoConfiguration {
         @Bean
         TableAccess bloomGuardTableAccess(ApplicationContext context) {
             return new TableAccess(context);
+        }
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static LocalCommits bloomGuardLocalCommits(ObjectProvider<BloomGuardProperties> properties) {
+            return new LocalCommits(() -> properties.getObject().anyGuardLags());
         }
 
         @Bean

@@ -5,23 +5,34 @@ import dev.bloomguard.BloomGuard;
 import dev.bloomguard.KeySource;
 import dev.bloomguard.internal.engine.GuardBuilder;
 import dev.bloomguard.internal.runtime.GuardRuntime;
+import dev.bloomguard.internal.source.KeyLog;
 import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.spring.WrongRejectionEvent;
 import dev.bloomguard.spring.autoconfigure.GuardSources.GuardSource;
+import dev.bloomguard.spring.internal.caller.LocalCommits;
 import dev.bloomguard.spring.internal.caller.SpringCallers;
 import dev.bloomguard.spring.internal.intercept.returns.Reactive;
 import dev.bloomguard.spring.internal.mapping.Frameworks;
 import dev.bloomguard.spring.internal.mapping.MappedKeys;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import dev.bloomguard.spring.internal.properties.GuardProperties;
+import dev.bloomguard.spring.internal.properties.SharingKind;
 import dev.bloomguard.spring.internal.registry.GuardFactory;
 import dev.bloomguard.spring.internal.registry.KeyLearning;
 import dev.bloomguard.spring.internal.registry.RegisteredGuard;
 import dev.bloomguard.spring.internal.source.FormatChoice;
 import dev.bloomguard.spring.internal.source.JdbcKeySource;
+import dev.bloomguard.spring.internal.source.KeyLogs;
+import dev.bloomguard.spring.internal.source.LogFollower;
+import dev.bloomguard.spring.internal.source.LogScripts;
 import dev.bloomguard.spring.internal.source.TableRenames;
+import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,7 +48,10 @@ final class ConfiguredGuards implements GuardFactory {
 
     private final BloomGuardProperties properties;
     private final GuardRuntime runtime = new GuardRuntime();
+    private final KeyLogs logs = new KeyLogs(runtime::newScheduler);
+    private final LocalCommits commits;
     private final GuardSources sources;
+    private final Map<String, JdbcKeySource> tables = new ConcurrentHashMap<>();
     private final SharingChoice sharing;
     private final TableRenames renames;
     private final KeyLearning learning;
@@ -51,6 +65,7 @@ final class ConfiguredGuards implements GuardFactory {
             SharingChoice sharing,
             TableRenames renames,
             KeyLearning learning,
+            LocalCommits commits,
             ApplicationEventPublisher events) {
         GuardProperties defaults = properties.defaults();
         if (Stream.of(
@@ -69,6 +84,7 @@ final class ConfiguredGuards implements GuardFactory {
         this.sharing = sharing;
         this.renames = renames;
         this.learning = learning;
+        this.commits = commits;
         this.events = events;
     }
 
@@ -115,6 +131,7 @@ final class ConfiguredGuards implements GuardFactory {
 
     private RegisteredGuard build(GuardSettings settings, GuardSource source, KeySource keys) {
         GuardBuilder builder = builder(settings, source, keys);
+        keyLog(settings, keys).ifPresent(builder::keyLog);
         sharing.choose(settings, source).ifPresent(builder::sharing);
         if (source.mapped() != null) {
             source.mapped().beforeBuild();
@@ -124,6 +141,9 @@ final class ConfiguredGuards implements GuardFactory {
             guard = builder.build();
         } catch (IllegalArgumentException invalid) {
             throw settings.invalid(String.valueOf(invalid.getMessage()), null);
+        }
+        if (keys instanceof JdbcKeySource table && !table.isRouted()) {
+            tables.put(guard.name(), table);
         }
         BooleanSupplier mayBeRenamed = () -> false;
         if (keys instanceof JdbcKeySource table && source.query() != null) {
@@ -167,7 +187,39 @@ final class ConfiguredGuards implements GuardFactory {
 
     @Override
     public void afterAllClosed() {
+        logs.close();
         sharing.leave();
+    }
+
+    /** Under {@code auto} a guard is ready for a log that may be installed at any time. */
+    private Optional<KeyLog> keyLog(GuardSettings settings, KeySource keys) {
+        SharingKind kind = properties.sharingOf(settings.name());
+        Duration lag = settings.logLag();
+        boolean scans = settings.warmUp() != GuardProperties.WarmUp.NONE;
+        if (kind == SharingKind.LOG && !scans) {
+            throw settings.invalid(
+                    "warm-up is none, but the key log needs a scan. Set sharing to database, or warm-up to blocking or background.",
+                    null);
+        }
+        if ((kind != SharingKind.LOG && kind != SharingKind.AUTO)
+                || !scans
+                || !(keys instanceof JdbcKeySource table)
+                || table.isRouted()) {
+            return Optional.empty();
+        }
+        var options = new LogFollower.Options(
+                kind == SharingKind.LOG || settings.installsLog(),
+                settings.installsLog(),
+                lag,
+                settings.overlap(),
+                commits);
+        return Optional.of(logs.of(table, options, settings.confirmEvery()));
+    }
+
+    @Override
+    public String logScript(List<String> names, boolean removes) {
+        return LogScripts.of(
+                names.stream().map(tables::get).filter(Objects::nonNull).toList(), removes);
     }
 
     private GuardBuilder builder(GuardSettings settings, GuardSource source, KeySource keys) {

@@ -36,6 +36,22 @@ record GuardSettings(String name, @Nullable GuardProperties own, GuardProperties
         return get(it -> it.catchUp().every()).orElse(Defaults.CATCH_UP_EVERY);
     }
 
+    Duration confirmEvery() {
+        return get(it -> it.confirm().every()).orElse(Defaults.CONFIRM_EVERY);
+    }
+
+    boolean installsLog() {
+        return get(it -> it.log().install()).orElse(false);
+    }
+
+    Duration logLag() {
+        Duration lag = get(it -> it.log().lag()).orElse(Duration.ZERO);
+        if (lag.isNegative() || lag.compareTo(Duration.ofMinutes(1)) > 0) {
+            throw invalid("log.lag must be from 0 to one minute, such as 100ms, but is " + lag + ".", null);
+        }
+        return lag;
+    }
+
     GuardProperties.WarmUp warmUp() {
         return get(GuardProperties::warmUp).orElse(GuardProperties.WarmUp.BLOCKING);
     }
@@ -44,6 +60,7 @@ record GuardSettings(String name, @Nullable GuardProperties own, GuardProperties
     GuardBuilder builder() {
         GuardBuilder builder = new GuardBuilder(name)
                 .overlap(overlap())
+                .confirmEvery(confirmEvery())
                 .audit(
                         get(it -> it.audit().oneIn()).orElse(Defaults.AUDIT_ONE_IN),
                         get(it -> it.audit().maxPerSecond()).orElse(Defaults.AUDITS_PER_SECOND));
@@ -51,7 +68,6 @@ record GuardSettings(String name, @Nullable GuardProperties own, GuardProperties
         get(GuardProperties::expectedKeys).ifPresent(builder::expectedKeys);
         get(GuardProperties::rebuildEvery).ifPresent(builder::rebuildEvery);
         get(GuardProperties::mode).ifPresent(builder::mode);
-        get(it -> it.confirm().every()).ifPresent(builder::confirmEvery);
         return warmUp() == GuardProperties.WarmUp.NONE ? builder.neverScan() : builder;
     }
 

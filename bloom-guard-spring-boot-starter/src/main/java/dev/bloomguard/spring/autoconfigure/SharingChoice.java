@@ -25,7 +25,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 
 /**
  * Turns a guard's {@code sharing} property into the engine's setting. {@code auto} is {@code database} for every source
- * that can confirm, because only that is right whoever writes. For any other, it is the best guess at who does.
+ * that can confirm, helped by the key log where there is one, because only that is right whoever writes. For any other, it is the best guess at who does.
  */
 final class SharingChoice implements GuardSharing {
 
@@ -106,7 +106,7 @@ final class SharingChoice implements GuardSharing {
     }
 
     private static boolean learnsWrites(SharingKind sharing, boolean canConfirm) {
-        return sharing == SharingKind.AUTO ? !canConfirm : sharing != SharingKind.DATABASE;
+        return sharing == SharingKind.AUTO ? !canConfirm : sharing == SharingKind.NONE || sharing == SharingKind.REDIS;
     }
 
     /** Empty for a guard whose instance is the only one that writes. */
@@ -114,7 +114,7 @@ final class SharingChoice implements GuardSharing {
         return switch (properties.sharingOf(settings.name())) {
             case NONE -> Optional.empty();
             case REDIS -> Optional.of(redis());
-            case DATABASE -> Optional.of(database(settings, source));
+            case DATABASE, LOG -> Optional.of(database(settings, source));
             case AUTO ->
                 source.keys() instanceof QueryableKeySource ? Optional.of(Sharing.database()) : guess(settings);
         };

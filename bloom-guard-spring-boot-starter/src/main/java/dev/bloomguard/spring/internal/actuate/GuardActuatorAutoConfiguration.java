@@ -1,5 +1,8 @@
 package dev.bloomguard.spring.internal.actuate;
 
+import dev.bloomguard.BloomGuard;
+import dev.bloomguard.internal.Diagnosis;
+import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.spring.autoconfigure.BloomGuardAutoConfiguration;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
@@ -85,7 +88,7 @@ public final class GuardActuatorAutoConfiguration {
         Map<String, String> reasons = new LinkedHashMap<>();
         try {
             guards.all()
-                    .forEach(guard -> reasons.put(guard.name(), guard.status().reason()));
+                    .forEach(guard -> reasons.put(guard.name(), guard.status().reason() + logOf(guard)));
         } catch (RuntimeException lateGuardFailed) {
             // The message may come from the application's own source, and quote a key.
             reasons.put(
@@ -93,6 +96,14 @@ public final class GuardActuatorAutoConfiguration {
                     "a guard cannot be built: " + lateGuardFailed.getClass().getName());
         }
         return reasons;
+    }
+
+    private static String logOf(BloomGuard guard) {
+        Diagnosis diagnosis = ((GuardParts) guard).diagnosis();
+        return diagnosis
+                .logBehind()
+                .map(behind -> " (key log: " + diagnosis.logReads() + " reads, " + behind.toMillis() + " ms behind)")
+                .orElse("");
     }
 
     /** How constants are spelled in tags and in the endpoint's answers. */

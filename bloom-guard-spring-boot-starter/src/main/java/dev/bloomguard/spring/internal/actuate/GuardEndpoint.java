@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.actuate;
 
 import static dev.bloomguard.spring.internal.actuate.GuardActuatorAutoConfiguration.spelled;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_BAD_REQUEST;
 import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_NOT_FOUND;
 import static org.springframework.boot.actuate.endpoint.web.WebEndpointResponse.STATUS_SERVICE_UNAVAILABLE;
@@ -11,7 +12,9 @@ import dev.bloomguard.GuardStatus;
 import dev.bloomguard.internal.Diagnosis;
 import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.internal.OpenCause;
+import dev.bloomguard.internal.source.SourceException;
 import dev.bloomguard.spring.BloomGuards;
+import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -29,6 +32,7 @@ import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.actuate.endpoint.web.WebEndpointResponse;
 import org.springframework.boot.actuate.endpoint.web.annotation.WebEndpoint;
 import org.springframework.lang.Nullable;
+import org.springframework.util.MimeType;
 
 /**
  * Lets an operator see, rebuild and stop guards.
@@ -80,13 +84,25 @@ public class GuardEndpoint {
         return withGuard(name, guard -> new WebEndpointResponse<>(describe(guard)));
     }
 
-    /** The key is text, or a list of texts when the parameter is repeated. No answer or log line repeats it. */
+    /** The log's script is plain text, so that it can be saved as a migration. */
     @ReadOperation
-    public WebEndpointResponse<Map<String, Object>> explain(
-            @Selector String name, @Selector String action, @Nullable Object key) {
+    public WebEndpointResponse<?> read(@Selector String name, @Selector String action, @Nullable Object key) {
+        if (action.equals("log-script") && names().contains(name) && guards instanceof GuardRegistry registry) {
+            try {
+                return new WebEndpointResponse<>(registry.logScript(name), new MimeType("text", "plain", UTF_8));
+            } catch (IllegalStateException | SourceException unserved) {
+                return error(STATUS_CONFLICT, String.valueOf(unserved.getMessage()));
+            }
+        }
+        return explain(name, action, key);
+    }
+
+    /** The key is text, or a list of texts when the parameter is repeated. No answer or log line repeats it. */
+    public WebEndpointResponse<Map<String, Object>> explain(String name, String action, @Nullable Object key) {
         return withGuard(name, guard -> {
             if (!action.equals("explain")) {
-                return error(STATUS_NOT_FOUND, "GET offers only explain?key=... here. To rebuild, use POST.");
+                return error(
+                        STATUS_NOT_FOUND, "GET offers only explain?key=... and log-script here. To rebuild, use POST.");
             }
             if (key == null) {
                 return error(STATUS_BAD_REQUEST, "No key is given. Add ?key=..., once for each part of the key.");
@@ -176,10 +192,13 @@ public class GuardEndpoint {
 
     private WebEndpointResponse<Map<String, Object>> withGuard(
             String name, Function<BloomGuard, WebEndpointResponse<Map<String, Object>>> operation) {
-        List<String> names = guards.all().stream().map(BloomGuard::name).toList();
-        return names.contains(name)
+        return names().contains(name)
                 ? operation.apply(guards.get(name))
-                : error(STATUS_NOT_FOUND, "There is no guard of that name. The guards are " + names + ".");
+                : error(STATUS_NOT_FOUND, "There is no guard of that name. The guards are " + names() + ".");
+    }
+
+    private List<String> names() {
+        return guards.all().stream().map(BloomGuard::name).toList();
     }
 
     private static WebEndpointResponse<Map<String, Object>> error(int status, String message) {
@@ -194,6 +213,7 @@ public class GuardEndpoint {
         fields.put("rejecting", status.rejecting());
         fields.put("careful", status.careful());
         fields.put("reason", status.reason());
+        fields.put("way", diagnosis.way());
         fields.put("keys", status.keys());
         fields.put("bytes", status.bytes());
         fields.put("errorRate", status.errorRate());
@@ -203,6 +223,8 @@ public class GuardEndpoint {
         fields.put("open", status.open());
         fields.put("openByCause", openByCause(diagnosis));
         fields.put("confirmations", diagnosis.statements());
+        fields.put("logReads", diagnosis.logReads());
+        diagnosis.logBehind().ifPresent(behind -> fields.put("logBehindMillis", behind.toMillis()));
         fields.put("falsePositives", status.falsePositives());
         fields.put("wrongRejections", status.wrongRejections());
         fields.put("scans", status.scans());

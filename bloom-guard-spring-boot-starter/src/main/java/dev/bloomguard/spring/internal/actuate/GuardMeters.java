@@ -16,6 +16,8 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.binder.BaseUnits;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
@@ -35,6 +37,7 @@ record GuardMeters(BloomGuard guard, MeterRegistry registry) {
         }
         diagnosed("confirmations", "Times that the source was asked about keys", Diagnosis::statements);
         diagnosed("confirmation.keys", "Keys that the source was asked about", Diagnosis::askedKeys);
+        diagnosed("log.reads", "Reads of the key log, which the guards of a database share", Diagnosis::logReads);
         diagnosed("scan.failures", "Scans that failed", Diagnosis::failedScans);
         counter("false.positives", "Calls that the filter passed and that found nothing", GuardStatus::falsePositives);
         counter("wrong.rejections", "Rows found although the filter lacked their key", GuardStatus::wrongRejections);
@@ -54,15 +57,8 @@ record GuardMeters(BloomGuard guard, MeterRegistry registry) {
                 .tag("name", guard.name())
                 .baseUnit(BaseUnits.BYTES)
                 .register(registry);
-        TimeGauge.builder(
-                        PREFIX + "filter.age",
-                        diagnosis(),
-                        NANOSECONDS,
-                        it -> it.filterAge().map(age -> (double) age.toNanos()).orElse(Double.NaN))
-                .description("The time since the filter was built from a scan")
-                .tag("name", guard.name())
-                .register(registry);
-
+        age("filter.age", "The time since the filter was built from a scan", Diagnosis::filterAge);
+        age("log.behind", "The time since the key log last gave the guard every new key", Diagnosis::logBehind);
         timer(
                 "confirmation.waits",
                 "Waits of callers for a confirmation",
@@ -105,6 +101,17 @@ record GuardMeters(BloomGuard guard, MeterRegistry registry) {
                 .description(text)
                 .tag("name", guard.name())
                 .tags(tags)
+                .register(registry);
+    }
+
+    private void age(String name, String text, Function<Diagnosis, Optional<Duration>> age) {
+        TimeGauge.builder(
+                        PREFIX + name,
+                        diagnosis(),
+                        NANOSECONDS,
+                        it -> age.apply(it).map(time -> (double) time.toNanos()).orElse(Double.NaN))
+                .description(text)
+                .tag("name", guard.name())
                 .register(registry);
     }
 

@@ -6,6 +6,7 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.time.LocalDate;
 import java.util.ArrayDeque;
@@ -51,6 +52,14 @@ public final class BorrowedConnection implements AutoCloseable {
         Parameters NONE = statement -> {};
 
         void setOn(PreparedStatement statement) throws SQLException;
+
+        static Parameters of(List<String> texts) {
+            return statement -> {
+                for (int i = 0; i < texts.size(); i++) {
+                    statement.setString(i + 1, texts.get(i));
+                }
+            };
+        }
     }
 
     /** Turns the result of a statement into a value. */
@@ -62,6 +71,7 @@ public final class BorrowedConnection implements AutoCloseable {
     private final Dialect dialect;
     private final Duration patience;
     private final Deque<Undo> undo = new ArrayDeque<>();
+    private @Nullable BorrowedConnection uncommitted;
 
     private BorrowedConnection(Connection connection, Dialect dialect, Duration patience) {
         this.connection = connection;
@@ -158,6 +168,50 @@ public final class BorrowedConnection implements AutoCloseable {
         }
     }
 
+    /**
+     * Switches between uncommitted rows and the level that the connection came with. A flood's statements mostly want the same,
+     * so the level stays until the next switch, or until the connection goes back.
+     */
+    public void readUncommitted(boolean wanted) throws SQLException {
+        if (wanted && uncommitted == null) {
+            uncommitted = new BorrowedConnection(connection, dialect, patience);
+            onClose(() -> readUncommitted(false));
+            uncommitted.useIsolation(Connection.TRANSACTION_READ_UNCOMMITTED);
+        } else if (!wanted && uncommitted != null) {
+            try (BorrowedConnection ended = uncommitted) {
+                uncommitted = null;
+            }
+        }
+    }
+
+    /** Runs a statement that writes, and neither has parameters nor holds a key. Returns the number of its rows. */
+    public int update(String sql) throws SQLException {
+        return write(sql, statement -> statement.executeUpdate(sql));
+    }
+
+    /** The same for an insert of one row, whose generated id it returns. */
+    long insert(String sql) throws SQLException {
+        return write(sql, statement -> {
+            statement.executeUpdate(sql, Statement.RETURN_GENERATED_KEYS);
+            ResultSet id = statement.getGeneratedKeys();
+            return id.next() ? id.getLong(1) : 0;
+        });
+    }
+
+    private interface Write<T> {
+        T run(Statement statement) throws SQLException;
+    }
+
+    private <T> T write(String sql, Write<T> write) throws SQLException {
+        try (Statement statement = connection.createStatement();
+                Undo ignored = dialect.limitTime(statement, (int) patience.toSeconds())) {
+            statement.setEscapeProcessing(false);
+            return write.run(statement);
+        } catch (SQLException failure) {
+            throw new SqlFailures.OfStatement(sql, false, failure);
+        }
+    }
+
     /** Runs a statement that gives no rows and holds no key. */
     void execute(String sql) throws SQLException {
         execute(sql, Parameters.NONE);
@@ -212,8 +266,8 @@ public final class BorrowedConnection implements AutoCloseable {
     }
 
     /** The first value of each row that a select gives, without the nulls. */
-    public List<String> texts(String sql) throws SQLException {
-        return select(sql, rows -> {
+    public List<String> texts(String sql, String... values) throws SQLException {
+        return select(sql, Parameters.of(List.of(values)), rows -> {
             List<String> texts = new ArrayList<>();
             while (rows.next()) {
                 Optional.ofNullable(rows.getString(1)).ifPresent(texts::add);

@@ -122,6 +122,11 @@ public class Dialect {
         return null;
     }
 
+    /** A new handle on the key log, or null if this server cannot have one. */
+    public @Nullable LogDialect keyLog() {
+        return null;
+    }
+
     /** Whether backslashes escape quotes, {@code #} begins a comment, and an insert reports only auto-increment values. */
     public boolean isMysqlFamily() {
         return false;

@@ -32,6 +32,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * MySQL and MariaDB, through either's driver. Many other servers speak their protocol and have fewer variables, so each is
@@ -91,6 +92,16 @@ final class MysqlDialect extends Dialect {
     @Override
     public CatalogSql catalog() {
         return CATALOG;
+    }
+
+    @Override
+    public @Nullable LogDialect keyLog() {
+        return isSharded() ? null : new MysqlLog(this);
+    }
+
+    /** MariaDB knows MySQL's name for it only from 11.1 on. */
+    String isolationVariable() {
+        return mariaDb ? "tx_isolation" : "transaction_isolation";
     }
 
     @Override
@@ -393,10 +404,13 @@ final class MysqlDialect extends Dialect {
                 .anyMatch(value -> !value.matches("0|OFF"));
     }
 
-    /** A server that applies another's writes is a replica, unless it is seen to pass its own on as well. */
     @Override
     public Role roleOf(OpenQuery query) throws SQLException {
-        BorrowedConnection connection = query.connection();
+        return roleOf(query.connection());
+    }
+
+    /** A server that applies another's writes is a replica, unless it is seen to pass its own on as well. */
+    Role roleOf(BorrowedConnection connection) throws SQLException {
         if (isReadOnly(connection)) {
             return Role.READ_ONLY;
         }
@@ -479,8 +493,7 @@ final class MysqlDialect extends Dialect {
         return show(connection, "variables", names);
     }
 
-    private static Map<String, String> show(BorrowedConnection connection, String what, String... names)
-            throws SQLException {
+    static Map<String, String> show(BorrowedConnection connection, String what, String... names) throws SQLException {
         return connection.select(
                 "show " + what + " where variable_name in ('" + String.join("', '", names) + "')", rows -> {
                     Map<String, String> values = new TreeMap<>();

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.regex.MatchResult;
+import org.jspecify.annotations.Nullable;
 
 /**
  * PostgreSQL. It leaves nothing set on a session, not even an isolation level, since a pooler such as PgBouncer may give
@@ -26,7 +27,7 @@ import java.util.regex.MatchResult;
  */
 final class PostgresqlDialect extends Dialect {
 
-    private static final String FROM_ONE_ROW = " from (values (1)) one (n)";
+    static final String FROM_ONE_ROW = " from (values (1)) one (n)";
 
     /** Java's names for the server's encodings. */
     private static final Map<String, String> ENCODINGS = Map.of(
@@ -78,6 +79,11 @@ final class PostgresqlDialect extends Dialect {
     @Override
     public CatalogSql catalog() {
         return CATALOG;
+    }
+
+    @Override
+    public @Nullable LogDialect keyLog() {
+        return isSharded() ? null : new PostgresqlLog(this);
     }
 
     @Override

@@ -4,6 +4,7 @@ import dev.bloomguard.sharing.WhenCutOff;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
@@ -17,7 +18,7 @@ import org.springframework.context.annotation.AdviceMode;
  * @param enabled Whether to guard at all. If not, the annotations do nothing and BloomGuards passes every key.
  * @param adviceMode Whether calls are intercepted by Spring's proxies, or by code that AspectJ has woven.
  * @param sharing Who writes the tables: this one instance (none), instances with the starter (redis), or anyone
- *     (database). Auto is database for every source that can confirm an absent key.
+ *     (database, or log with a trigger). Auto is log where that is installed, and otherwise database.
  * @param redis Settings for sharing through Redis.
  * @param defaults Settings for every guard that does not have its own.
  * @param guards The guards, by name.
@@ -38,6 +39,12 @@ public record BloomGuardProperties(
             return own.sharing();
         }
         return usualSharing();
+    }
+
+    /** Whether some guard may have a {@code log.lag}. */
+    public boolean anyGuardLags() {
+        return Stream.concat(Stream.of(defaults), guards.values().stream())
+                .anyMatch(it -> it.log().lag() != null && !it.log().lag().isZero());
     }
 
     /** The sharing of a guard that has none of its own. */

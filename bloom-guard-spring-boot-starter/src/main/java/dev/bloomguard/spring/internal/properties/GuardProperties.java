@@ -28,6 +28,7 @@ import org.springframework.boot.convert.DurationUnit;
  * @param overlap Longest time from adding a key to the commit of its row.
  * @param catchUp Learns rows that are written around the guard.
  * @param confirm Asks the database about keys that the filter cannot vouch for.
+ * @param log Lets the filter answer, by a table of new keys that a trigger fills.
  * @param audit Checks a sample of the rejections.
  */
 public record GuardProperties(
@@ -46,6 +47,7 @@ public record GuardProperties(
         @DurationUnit(ChronoUnit.SECONDS) @Nullable Duration overlap,
         @DefaultValue @NestedConfigurationProperty CatchUp catchUp,
         @DefaultValue @NestedConfigurationProperty Confirm confirm,
+        @DefaultValue @NestedConfigurationProperty Log log,
         @DefaultValue @NestedConfigurationProperty Audit audit) {
 
     /** Whether readiness waits for the first scan, or there is none. */
@@ -71,6 +73,15 @@ public record GuardProperties(
      * @param every Least time between two statements that several callers share.
      */
     public record Confirm(@Nullable Duration every) {}
+
+    /**
+     * Lets the filter answer, by a table of new keys that a trigger fills.
+     *
+     * @param install Whether to run the log's script at start-up.
+     * @param lag How long after its commit another writer's row may still be rejected, so that callers need not wait for a
+     *     read of the log. Zero by default.
+     */
+    public record Log(@Nullable Boolean install, @Nullable Duration lag) {}
 
     /**
      * Checks a sample of the rejections.

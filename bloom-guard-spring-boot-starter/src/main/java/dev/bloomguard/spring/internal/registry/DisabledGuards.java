@@ -24,6 +24,17 @@ public final class DisabledGuards implements BloomGuards {
         return List.of();
     }
 
+    @Override
+    public String logScript() {
+        throw new IllegalStateException(
+                "There are no guards to write a script for, because bloom-guard.enabled is false.");
+    }
+
+    @Override
+    public String logRemovalScript() {
+        return logScript();
+    }
+
     private record Disabled(String name) implements BloomGuard {
 
         @Override

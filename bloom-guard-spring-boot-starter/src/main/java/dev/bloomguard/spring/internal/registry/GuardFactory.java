@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.registry;
 
 import dev.bloomguard.spring.internal.mapping.MappedKeys;
+import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,11 @@ public interface GuardFactory {
 
     /** Builds a guard, with the keys that were inferred for it, if any. */
     RegisteredGuard create(String name, @Nullable MappedKeys inferred);
+
+    /** The script that installs the key log of these guards, which have been built, or that removes it. */
+    default String logScript(List<String> names, boolean removes) {
+        throw new UnsupportedOperationException();
+    }
 
     /** Called when every guard has been built, and before the application serves. It may wait for some seconds. */
     default void afterAllBuilt() {}

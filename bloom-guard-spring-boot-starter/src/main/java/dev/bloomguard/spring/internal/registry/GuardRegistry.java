@@ -65,6 +65,21 @@ public final class GuardRegistry implements BloomGuards, AutoCloseable {
         return registered().stream().map(RegisteredGuard::guard).toList();
     }
 
+    @Override
+    public String logScript() {
+        return factory.logScript(all().stream().map(BloomGuard::name).toList(), false);
+    }
+
+    @Override
+    public String logRemovalScript() {
+        return factory.logScript(all().stream().map(BloomGuard::name).toList(), true);
+    }
+
+    /** The script that installs the key log for one guard. */
+    public String logScript(String name) {
+        return factory.logScript(List.of(get(name).name()), false);
+    }
+
     public RegisteredGuard named(String name) {
         RegisteredGuard guard = guards.get(name);
         return guard != null ? guard : create(name);

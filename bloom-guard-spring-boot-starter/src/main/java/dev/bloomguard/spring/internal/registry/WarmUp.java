@@ -68,6 +68,8 @@ public final class WarmUp implements SmartInitializingSingleton, ApplicationList
         // Nobody waits for their scans, so wrong SQL has to be found in another way.
         probe(others, RegisteredGuard::sourceCheck);
         await(blocking, scans, SCAN_WAIT);
+        guards.forEach(it -> LOG.info(
+                "Guard '" + it.guard().name() + "' " + it.parts().diagnosis().way()));
     }
 
     private static void giveHeadStart(List<CompletableFuture<Void>> scans) {

@@ -11,7 +11,6 @@ import dev.bloomguard.spring.internal.dialect.BorrowedConnection.Work;
 import dev.bloomguard.spring.internal.dialect.Dialect;
 import dev.bloomguard.spring.internal.dialect.Dialect.Role;
 import dev.bloomguard.spring.internal.dialect.OpenQuery;
-import dev.bloomguard.spring.internal.source.KeptConnection.Loan;
 import dev.bloomguard.spring.internal.source.format.Column;
 import dev.bloomguard.spring.internal.source.format.ValueFormat;
 import java.sql.Connection;
@@ -131,7 +130,7 @@ public final class JdbcKeySource implements ConfirmingSource {
 
     /** Lends a connection of this source's, for questions about the catalogue. It cannot hang, and goes back as it came. */
     public <T> T withConnection(ConnectionWork<T> work) {
-        return query.run(timing.shortWait(), connection -> work.run(connection.plain()));
+        return onConnection(connection -> work.run(connection.plain()));
     }
 
     @Override
@@ -200,7 +199,8 @@ public final class JdbcKeySource implements ConfirmingSource {
     @Override
     public Presence[] lookFor(List<Object> keys) {
         refuseObstacle();
-        try (Confirming session = borrowForOneStatement()) {
+        try (Confirming session =
+                new Confirming(new KeptConnection.Use(query.borrow(knownDialect(), timing.confirmWait()), null))) {
             return session.lookFor(keys);
         }
     }
@@ -221,55 +221,47 @@ public final class JdbcKeySource implements ConfirmingSource {
     public Session connect(boolean moreMayFollow) throws InterruptedException {
         refuseObstacle();
         try {
-            Loan loan = kept.take(moreMayFollow);
-            return loan == null ? borrowForOneStatement() : new Confirming(loan.connection, loan);
+            return new Confirming(kept.use(moreMayFollow, knownDialect(), timing.confirmWait()));
         } catch (SQLException failure) {
             throw query.noConnection(failure);
         }
     }
 
-    private Confirming borrowForOneStatement() {
+    private @Nullable Dialect knownDialect() {
         KeyLookup known = lookup;
-        return new Confirming(query.borrow(known == null ? null : known.dialect, timing.confirmWait()), null);
+        return known == null ? null : known.dialect;
     }
 
     /** Confirms keys on one connection. It borrows no other, not even to probe, because its callers may hold the rest. */
     private final class Confirming implements Session {
-        private final BorrowedConnection connection;
-        private final @Nullable Loan loan;
-        private boolean broken;
+        private final KeptConnection.Use use;
 
-        Confirming(BorrowedConnection connection, @Nullable Loan loan) {
-            this.connection = connection;
-            this.loan = loan;
+        Confirming(KeptConnection.Use use) {
+            this.use = use;
         }
 
         @Override
         public Presence[] lookFor(List<Object> keys) {
             try {
-                KeyLookup current = currentLookup(connection);
+                // The last statement on a kept connection may have been a read of the key log.
+                use.connection.readUncommitted(false);
+                KeyLookup current = currentLookup(use.connection);
                 if (!lookedForRows) {
-                    lookForAnyRow(connection, current);
+                    lookForAnyRow(use.connection, current);
                 }
-                return query.run(connection, timing.confirmWait(), same -> current.lookFor(same, keys));
+                return query.run(use.connection, timing.confirmWait(), same -> current.lookFor(same, keys));
+            } catch (SQLException failure) {
+                use.failed(true);
+                throw new SourceException(query.describe(failure), null);
             } catch (RuntimeException failure) {
-                // After a mere time-out the connection stays, since the next may be long in coming.
-                broken = loan != null && (failure instanceof MissingRowsException || !connection.isValid());
+                use.failed(failure instanceof MissingRowsException);
                 throw failure;
             }
         }
 
         @Override
         public void close() {
-            try {
-                if (loan != null) {
-                    loan.release(broken);
-                } else {
-                    connection.close();
-                }
-            } catch (SQLException | RuntimeException failure) {
-                LOG.debug("Guard '" + query.guardName() + "' could not reset a connection");
-            }
+            use.close();
         }
     }
 
@@ -367,7 +359,30 @@ public final class JdbcKeySource implements ConfirmingSource {
         }
     }
 
-    private @Nullable String whyBlind() {
+    String guardName() {
+        return query.guardName();
+    }
+
+    DataSource dataSource() {
+        return query.dataSource();
+    }
+
+    /** Whether the guard's threads may get another database than the application's. */
+    public boolean isRouted() {
+        return dataSourceKind == DataSourceKind.ROUTER;
+    }
+
+    List<Column> columns(BorrowedConnection connection) throws SQLException {
+        return query.columns(query.open(connection));
+    }
+
+    <T> T onConnection(Work<T> work) {
+        return query.run(timing.shortWait(), work);
+    }
+
+    /** Why the query may not see every key, or null. It does no I/O. */
+    @Nullable
+    String whyBlind() {
         String why = renamed.get();
         return why != null ? why : obstacle.get();
     }

@@ -8,6 +8,7 @@ import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.bloomguard.internal.runtime.GuardRuntime;
 import dev.bloomguard.spring.internal.dialect.BorrowedConnection;
+import dev.bloomguard.spring.internal.dialect.Dialect;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -133,11 +134,48 @@ final class KeptConnection {
         }
     }
 
+    /** One statement's use of a connection, which is a kept one or has been borrowed for it. */
+    static final class Use implements AutoCloseable {
+        final BorrowedConnection connection;
+        private final @Nullable Loan loan;
+        private boolean broken;
+
+        Use(BorrowedConnection connection, @Nullable Loan loan) {
+            this.connection = connection;
+            this.loan = loan;
+        }
+
+        /** After a mere time-out the connection stays, since the next may be long in coming. */
+        void failed(boolean reachesWrongServer) {
+            broken = loan != null && (reachesWrongServer || !connection.isValid());
+        }
+
+        @Override
+        public void close() {
+            try {
+                if (loan != null) {
+                    loan.release(broken);
+                } else {
+                    connection.close();
+                }
+            } catch (SQLException | RuntimeException ended) {
+                // A connection that cannot be reset is broken, and the pool discards it.
+            }
+        }
+    }
+
     /**
-     * Waits for a connection. Returns null if none is kept of this pool, so that the caller has to borrow its own.
+     * Waits for a connection.
      *
      * @param moreMayFollow whether the connection is worth keeping afterwards
      */
+    Use use(boolean moreMayFollow, @Nullable Dialect known, Duration patience)
+            throws SQLException, InterruptedException {
+        Loan loan = take(moreMayFollow);
+        return new Use(loan != null ? loan.connection : BorrowedConnection.from(dataSource, known, patience), loan);
+    }
+
+    /** Returns null if no connection is kept of this pool. */
     @Nullable
     Loan take(boolean moreMayFollow) throws SQLException, InterruptedException {
         if (!mayKeep()) {

@@ -1,8 +1,10 @@
 package dev.bloomguard.spring.internal.source.format;
 
+import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDate;
+import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,6 +39,21 @@ public record Column(int index, String label, String typeName, int length, int s
 
     public boolean isText() {
         return kind == Kind.TEXT || kind == Kind.PADDED_TEXT;
+    }
+
+    public boolean isBinary() {
+        return kind == Kind.BINARY || kind == Kind.PADDED_BINARY;
+    }
+
+    /** What {@link #read} would give for a value that is spelled like this, in hex if it is binary. */
+    public Object parse(String text) {
+        return switch (kind) {
+            case LONG -> Long.valueOf(text);
+            case DECIMAL -> new BigDecimal(text);
+            case BINARY, PADDED_BINARY -> HexFormat.of().parseHex(text);
+            case PADDED_TEXT -> Fold.withoutPadding(text);
+            default -> text;
+        };
     }
 
     /** Returns the column's value in the current row. Padded text loses its padding. */
