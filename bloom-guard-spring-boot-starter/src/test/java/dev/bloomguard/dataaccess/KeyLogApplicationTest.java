@@ -174,7 +174,8 @@ class KeyLogApplicationTest {
                 "bloom-guard.sharing=log",
                 "bloom-guard.defaults.log.install=true",
                 "bloom-guard.defaults.log.lag=50",
-                "bloom-guard.defaults.audit.one-in=1", "bloom-guard.defaults.audit.max-per-second=2")) {
+                "bloom-guard.defaults.audit.one-in=1",
+                "bloom-guard.defaults.audit.max-per-second=2")) {
             for (int id = 0; id < 10; id++) {
                 shop.awaitLog();
                 shop.insert(id);

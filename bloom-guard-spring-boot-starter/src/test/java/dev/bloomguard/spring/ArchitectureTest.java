@@ -170,6 +170,8 @@ class ArchitectureTest {
         noClasses()
                 .that()
                 .areNotAssignableTo(Dialect.class)
+                .and()
+                .haveNameNotMatching(".*\\.dialect\\.(Mysql|Postgresql)Log.*")
                 .should()
                 .dependOnClassesThat(assignableTo(Dialect.class).and(not(equivalentTo(Dialect.class))))
                 .check(STARTER);

@@ -25,6 +25,8 @@ public interface LogDialect {
             "its table lacks the key log's triggers, or they are not as the script made them; run the log script";
 
     /**
+     * What an inspection found of one table.
+     *
      * @param fingerprint changes with any change of the table, its key's columns or its triggers, even one that was undone
      * @param whyUnsound why a key may arrive without being logged, in words for an operator; or null
      */
@@ -54,7 +56,7 @@ public interface LogDialect {
 
     /** Takes the log's rows. */
     interface Sink {
-        /** @param parts each part of the key in this dialect's spelling; null if the trigger could not read the key */
+        /** Takes each part of a key in this dialect's spelling, or null if the trigger could not read the key. */
         void accept(String tableId, @Nullable String @Nullable [] parts);
     }
 
@@ -91,7 +93,11 @@ public interface LogDialect {
         return true;
     }
 
-    /** @param overlap the longest time from the choice of a row's id to that row's insertion into the log */
+    /**
+     * A place from which reads bring every key that is committed from now on.
+     *
+     * @param overlap the longest time from the choice of a row's id to that row's insertion into the log
+     */
     Place newPlace(BorrowedConnection connection, Duration overlap) throws SQLException;
 
     /** Gives the sink the table's keys that may have been read already, but not be committed yet. */

@@ -331,7 +331,10 @@ final class MysqlLog implements LogDialect {
                 : connection.texts("select id from bloom_guard_log where id > 0 and id < " + Long.parseLong(watermark)
                         + " order by id limit " + ROWS_OF_A_STEP);
         String list = ids.stream().map("select %s as id from dual"::formatted).collect(joining(" union all "));
-        return !ids.isEmpty() && connection.update("delete l from (" + list + ") due straight_join bloom_guard_log l force index (primary) on l.id = due.id") > 0;
+        return !ids.isEmpty()
+                && connection.update("delete l from (" + list
+                                + ") due straight_join bloom_guard_log l force index (primary) on l.id = due.id")
+                        > 0;
     }
 
     @Override

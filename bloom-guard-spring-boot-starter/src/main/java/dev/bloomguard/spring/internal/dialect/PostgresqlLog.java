@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import dev.bloomguard.spring.internal.dialect.BorrowedConnection.Parameters;
 import dev.bloomguard.spring.internal.dialect.BorrowedConnection.RowReader;
 import dev.bloomguard.spring.internal.source.format.Column;
+import java.sql.Array;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -209,8 +210,8 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
                 long count = 0;
                 for (; result.next(); count++) {
                     if (result.getString(3) == null) {
-                        sink.accept(result.getString(1), (String[])
-                                result.getArray(2).getArray());
+                        Array parts = result.getArray(2);
+                        sink.accept(result.getString(1), parts == null ? null : (String[]) parts.getArray());
                     } else if (expected.stamp().equals(result.getString(1))) {
                         next = result.getString(3);
                         outcome = result.getLong(4) > Long.parseLong(last[0]) ? Outcome.PLACE_LOST : Outcome.COMPLETE;

@@ -82,7 +82,9 @@ public final class LogFollower implements KeyLog {
     }
 
     /** The reader has inspected the table, and has its place. */
-    void inspected(BorrowedConnection connection, LogDialect log, LoggedTable table, String state, @Nullable String whyUnsound) throws SQLException {
+    void inspected(
+            BorrowedConnection connection, LogDialect log, LoggedTable table, String state, @Nullable String whyUnsound)
+            throws SQLException {
         Generation last = generation;
         if (last != null && last.state.equals(state) && whyUnsound == null) {
             return;

@@ -228,15 +228,18 @@ final class LogReader {
 
     /** The caller holds the lock. */
     private boolean read(BorrowedConnection connection, int maxRows) throws SQLException {
+        Inspection expected = inspection;
+        if (place == null || expected == null) {
+            return false;
+        }
         long began = System.nanoTime();
         reads.increment();
         Map<String, List<LogFollower>> receivers = byTableId;
-        Outcome outcome = Objects.requireNonNull(place)
-                .read(connection, Objects.requireNonNull(inspection), maxRows, (table, parts) -> {
-                    for (LogFollower follower : receivers.getOrDefault(table, List.of())) {
-                        follower.take(parts);
-                    }
-                });
+        Outcome outcome = place.read(connection, expected, maxRows, (table, parts) -> {
+            for (LogFollower follower : receivers.getOrDefault(table, List.of())) {
+                follower.take(parts);
+            }
+        });
         trouble = switch (outcome) {
             case COMPLETE -> null;
             case BEHIND -> "the guard is catching up with many new keys in the key log";

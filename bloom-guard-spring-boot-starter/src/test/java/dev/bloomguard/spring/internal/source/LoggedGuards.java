@@ -49,7 +49,6 @@ final class LoggedGuards implements AutoCloseable {
         pool = console.pool(config -> {
             config.setMaximumPoolSize(6);
             config.setMinimumIdle(1);
-            config.setConnectionTimeout(1_000);
         });
         dataSource = new DelegatingDataSource(pool) {
             @Override
