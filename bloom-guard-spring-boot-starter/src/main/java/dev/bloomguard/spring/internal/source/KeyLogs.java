@@ -17,7 +17,7 @@ public final class KeyLogs {
         this.schedulers = schedulers;
     }
 
-    /** @param confirmEvery the longest wait for more callers. That of a database's first guard holds for all. */
+    /** One guard's view of its log. The {@code confirm.every} of a database's first guard holds for the reads of all. */
     public synchronized KeyLog of(JdbcKeySource source, LogFollower.Options options, Duration confirmEvery) {
         LogReader reader =
                 readers.computeIfAbsent(source.dataSource(), it -> new LogReader(it, schedulers.get(), confirmEvery));
