@@ -53,7 +53,7 @@ tests:
         exp_alerts:
           - exp_labels: {name: bad, instance: a, severity: info}
             exp_annotations:
-              summary: Guard bad on a confirms every rejection. Set its sharing to database, or trust it again.
+              summary: Guard bad on a confirms every rejection. Set its sharing to database or log, or trust it again.
   - interval: 1m
     input_series:
       - series: 'bloomguard_scan_failures_total{name="bad", instance="a"}'

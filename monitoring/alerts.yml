@@ -2,7 +2,7 @@
 groups:
   - name: bloom-guard
     rules:
-      # Set "for" above your longest scan.
+      # Set "for" above your longest scan. This also fires for a guard whose key log is broken or cannot be read.
       - alert: BloomGuardOpenTooLong
         expr: bloomguard_rejecting == 0 and ignoring (mode) bloomguard_mode{mode="enforce"} == 1
         for: 10m
@@ -22,7 +22,7 @@ groups:
         labels:
           severity: info
         annotations:
-          summary: Guard {{ $labels.name }} on {{ $labels.instance }} confirms every rejection. Set its sharing to database, or trust it again.
+          summary: Guard {{ $labels.name }} on {{ $labels.instance }} confirms every rejection. Set its sharing to database or log, or trust it again.
       - alert: BloomGuardScanFails
         expr: increase(bloomguard_scan_failures_total[5m]) > 0
         for: 15m

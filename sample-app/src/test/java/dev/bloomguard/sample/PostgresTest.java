@@ -29,6 +29,9 @@ class PostgresTest {
         sample = Instance.on(
                 Postgres.shared().newDatabase(),
                 "spring.profiles.active=postgres",
+                // Only the filter is on trial here, so no lookup should wait for a read of the key log.
+                "bloom-guard.sharing=none",
+                "bloom-guard.defaults.log.install=false",
                 // With misses cached, a rejection that got as far as the cache would show there.
                 "sample.cache-misses=true",
                 // The audit's queries would blur the count of false positives.
