@@ -12,7 +12,6 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 import org.openjdk.jcstress.annotations.Actor;
@@ -83,11 +82,6 @@ public class SwapRace {
         @Override
         public void run(Lane lane, Runnable task, LongSupplier progress) {
             task.run();
-        }
-
-        @Override
-        public <T> T shared(Class<T> type, Supplier<T> create) {
-            return create.get();
         }
 
         @Override

@@ -9,7 +9,7 @@
  *
  * <ol>
  *   <li>An open write; {@code Audit}; {@code Recheck}
- *   <li>The sharing member's monitor, and then the exchange loop
+ *   <li>The sharing member's monitor, and then its alarm
  *   <li>{@code UnseenRows}; {@code ConfirmOnlyPeriod}; {@code Scanner}; {@code KeyHasher}; {@code CatchUp}; {@code
  *       Confirmer}; {@code ProtectionCheck}
  *   <li>{@code LiveFilter}, held for a few thousand keys at most

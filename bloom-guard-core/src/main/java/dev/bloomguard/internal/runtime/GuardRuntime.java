@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Future;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
@@ -22,7 +21,6 @@ import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,7 +40,6 @@ public final class GuardRuntime {
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, threads("bloom-guard-timer"));
     private final Map<Lane, Workers> workers = new EnumMap<>(Lane.class);
     private final List<ThreadPoolExecutor> pools = new ArrayList<>(List.of(timer));
-    private final Map<Class<?>, Object> shared = new ConcurrentHashMap<>();
     private int openSchedulers;
 
     public GuardRuntime() {
@@ -122,11 +119,6 @@ public final class GuardRuntime {
         @Override
         public void run(Lane lane, Runnable task, LongSupplier progress) {
             requireNonNull(workers.get(lane)).submit(() -> runUnlessClosed(task), progress);
-        }
-
-        @Override
-        public <T> T shared(Class<T> type, Supplier<T> create) {
-            return type.cast(shared.computeIfAbsent(type, absent -> create.get()));
         }
 
         private void runUnlessClosed(Runnable task) {

@@ -2,7 +2,6 @@ package dev.bloomguard.internal.runtime;
 
 import java.util.concurrent.Future;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 
 /** One guard's use of the clock and the threads. Times are in nanoseconds. Once it is closed, it starts no task. */
 public interface Scheduler {
@@ -44,9 +43,6 @@ public interface Scheduler {
             }
         });
     }
-
-    /** The one object of this type that all guards of the application share. The first to ask creates it. */
-    <T> T shared(Class<T> type, Supplier<T> create);
 
     /** Cancels this guard's tasks, interrupts those that run, and waits a bounded time for them. */
     void close();

@@ -8,7 +8,8 @@
  *   <li>One {@code timer} runs deadlines and upkeep, and nothing that blocks.
  *   <li>{@code scan}, {@code fill}, {@code confirm} and {@code background} are the workers of each {@link Lane}.
  *   <li>One {@code sharing} starts the exchanges with Redis, and two {@code learning} add the keys that they bring. One
- *       {@code roster} keeps the instance listed, and each Redis client's adapter has a few of its own, whose names go on with {@code redis}.
+ *       {@code roster} keeps the instance listed, and each Redis client's adapter has a few of its own, whose names go on with
+ *       {@code redis}.
  *   <li>In the starter, four {@code probe} ask the sources their first questions, a {@code connection} thread keeps each
  *       connection that confirmations share, and {@code resume} threads run the rest of
  *       an asynchronous call after its confirmation.

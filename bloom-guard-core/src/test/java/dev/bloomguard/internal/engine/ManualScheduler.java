@@ -9,7 +9,6 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 
 /** Time that moves only when a test says so. Tasks run on the test's thread. */
 public final class ManualScheduler implements Scheduler {
@@ -39,11 +38,6 @@ public final class ManualScheduler implements Scheduler {
     }
 
     @Override
-    public <T> T shared(Class<T> type, Supplier<T> create) {
-        return create.get();
-    }
-
-    @Override
     public void close() {
         queue.clear();
     }
@@ -70,11 +64,6 @@ public final class ManualScheduler implements Scheduler {
             @Override
             public void run(Lane lane, Runnable task, LongSupplier progress) {
                 var unused = after(0, task);
-            }
-
-            @Override
-            public <T> T shared(Class<T> type, Supplier<T> create) {
-                return create.get();
             }
 
             @Override

@@ -13,7 +13,6 @@ import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 import java.util.stream.LongStream;
 
 /** The engine's {@link LiveFilter} on a given clock and with no threads, for the simulation of the sharing protocol. */
@@ -103,11 +102,6 @@ public final class SwappedFilter {
 
         @Override
         public void run(Lane lane, Runnable task, LongSupplier progress) {}
-
-        @Override
-        public <T> T shared(Class<T> type, Supplier<T> create) {
-            return create.get();
-        }
 
         @Override
         public void close() {}
