@@ -44,8 +44,8 @@ final class Benchmarks {
         Map<String, Callable<String>> sections = new LinkedHashMap<>();
         sections.put("flood", () -> FloodReport.run(trial ? Path.of("benchmarks/target/trial.svg") : CHART));
         sections.put("confirmation", ConfirmationReport::run);
-        sections.put("key-log", KeyLogReport::run);
         sections.put("writes", WritesReport::run);
+        sections.put("key-log", KeyLogReport::run);
         sections.put("start-up", StartUpReport::run);
         sections.put("warm-up", WarmUpReport::run);
         sections.put("proxy", ProxyReport::run);

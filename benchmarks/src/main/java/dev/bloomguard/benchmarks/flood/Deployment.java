@@ -33,6 +33,7 @@ final class Deployment implements AutoCloseable {
     private static final int MOST_STEPS = 8;
     private static final double KEEPS_UP = 0.95;
     private static final double IDLE_COMPILER_SHARE = 0.15;
+    private static final int WARM_UP_CONNECTIONS = 2;
     private static final int FIRST_WRITES = 50;
 
     private final Pod flooded;
@@ -73,16 +74,23 @@ final class Deployment implements AutoCloseable {
         }
     }
 
-    /** Floods until the compiler is nearly idle, or the time is up. A full flood would starve the compiler. */
-    void warmUp(Duration longest) throws InterruptedException, ExecutionException {
+    /** Sends traffic until the compiler is nearly idle, or the time is up. A full flood would starve the compiler. */
+    void warmUp(Duration longest) throws InterruptedException {
         long end = System.nanoTime() + longest.toNanos();
-        double compiling;
-        do {
-            long before = flooded.compilingMillis();
-            Result result = measure(Situation.ONE_POD, RATE, STEP);
-            compiling = result.perSecond((flooded.compilingMillis() - before) / 1e3);
-        } while (compiling > IDLE_COMPILER_SHARE && System.nanoTime() - end < 0);
-        Progress.print("the compiler is busy " + Math.round(100 * compiling) + "% of the time");
+        flood.setRate(MORE_THAN_ANY_POD_ANSWERS, WARM_UP_CONNECTIONS);
+        Customers customers = new Customers(flooded, flooded::add);
+        try {
+            double compiling;
+            do {
+                long before = flooded.compilingMillis();
+                Callers.sleep(STEP);
+                compiling = (double) (flooded.compilingMillis() - before) / STEP.toMillis();
+            } while (compiling > IDLE_COMPILER_SHARE && System.nanoTime() - end < 0);
+            Progress.print("after the warm-up the compiler is busy " + Math.round(100 * compiling) + "% of the time");
+        } finally {
+            flood.setRate(0, 0);
+            customers.stop();
+        }
     }
 
     Result measure(Situation situation) throws InterruptedException, ExecutionException {
@@ -133,7 +141,7 @@ final class Deployment implements AutoCloseable {
     }
 
     private Result measure(Situation situation, int rate, Duration window) throws InterruptedException, ExecutionException {
-        flood.setRate(rate);
+        flood.setRate(rate, Flood.MOST_CONNECTIONS);
         Callers.sleep(SETTLING);
         Customers customers = new Customers(flooded, writerIn(situation));
         try {
@@ -145,7 +153,7 @@ final class Deployment implements AutoCloseable {
             Work work = meter.get();
             return new Result(rate, answers / work.seconds(), customers.stop(), work);
         } finally {
-            flood.setRate(0);
+            flood.setRate(0, 0);
             customers.stop();
         }
     }

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Flood implements AutoCloseable {
 
     /** More than Tomcat has threads, so the flood waits for a connection only once the pod has a queue of its own. */
-    private static final int MOST_CONNECTIONS = 256;
+    static final int MOST_CONNECTIONS = 256;
 
     private static final Pattern LENGTH = Pattern.compile("Content-Length: (\\d+)");
 
@@ -36,6 +36,7 @@ final class Flood implements AutoCloseable {
     private final AtomicLong answers = new AtomicLong();
     private final FutureTask<Void> sending = new FutureTask<>(this::sendUntilClosed);
     private volatile int rate;
+    private volatile int mostAtOnce;
     private volatile boolean closed;
     private long sent;
 
@@ -45,7 +46,8 @@ final class Flood implements AutoCloseable {
     }
 
     /** Requests that were still owed at the old rate are not sent. */
-    void setRate(int keysASecond) {
+    void setRate(int keysASecond, int requestsAtOnce) {
+        mostAtOnce = requestsAtOnce;
         rate = keysASecond;
     }
 
@@ -66,7 +68,7 @@ final class Flood implements AutoCloseable {
                 owed = rate == currentRate ? owed + currentRate * (now - last) / 1e9 : 0;
                 currentRate = rate;
                 last = now;
-                for (; owed >= 1 && (!idle.isEmpty() || selector.keys().size() < MOST_CONNECTIONS); owed--) {
+                for (; owed >= 1 && selector.keys().size() - idle.size() < mostAtOnce; owed--) {
                     send(idle.isEmpty() ? connect() : idle.pop());
                 }
                 selector.select(1);

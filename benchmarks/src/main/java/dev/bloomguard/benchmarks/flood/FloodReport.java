@@ -141,7 +141,7 @@ public final class FloodReport {
                     if (defence.usesRedis() || !situation.needsRedis()) {
                         measure(defence, deployment, situation);
                     } else {
-                        put(defence, situation, "");
+                        put(defence, situation, "no Redis");
                     }
                 }
             }
@@ -203,18 +203,21 @@ public final class FloodReport {
                 .sum();
     }
 
-    /** The default's cost over all its situations, as a share of that of the cheapest peer which has rejected no row. */
-    private double shareOfPeers(ToDoubleFunction<Result> cost) {
+    /** The default's mean cost over its situations, as a share of that of the cheapest peer which has rejected no row. */
+    private String shareOfPeers(ToDoubleFunction<Result> cost) {
         Set<Situation> situations = resultsOf(Defence.DEFAULT).keySet();
-        ToDoubleFunction<Defence> total = defence -> situations.stream()
+        ToDoubleFunction<Defence> mean = defence -> situations.stream()
                 .mapToDouble(situation -> cost.applyAsDouble(requireNonNull(resultsOf(defence).get(situation))))
-                .sum();
-        return total.applyAsDouble(Defence.DEFAULT)
-                / results.keySet().stream()
-                        .filter(defence -> !defence.isOurs() && rejectedRows(defence) == 0)
-                        .mapToDouble(total)
-                        .min()
-                        .orElseThrow();
+                .average()
+                .orElseThrow();
+        double ours = mean.applyAsDouble(Defence.DEFAULT);
+        double theirs = results.keySet().stream()
+                .filter(defence -> !defence.isOurs() && rejectedRows(defence) == 0)
+                .mapToDouble(mean)
+                .min()
+                .orElseThrow();
+        double real = cost.applyAsDouble(requireNonNull(resultsOf(Defence.NO_GUARD).get(Situation.NO_FLOOD)));
+        return figure(ours / theirs) + "; less the cost with no flood, " + figure((ours - real) / (theirs - real));
     }
 
     private Map<Situation, Result> resultsOf(Defence defence) {
