@@ -10,6 +10,7 @@ import dev.bloomguard.internal.rebuild.Scanner.Preparation;
 import dev.bloomguard.internal.rebuild.handover.HandOver;
 import dev.bloomguard.internal.rebuild.handover.HandOverStore;
 import dev.bloomguard.internal.rebuild.handover.ScanResult;
+import dev.bloomguard.internal.runtime.Lane;
 import dev.bloomguard.internal.runtime.Scheduler;
 import dev.bloomguard.internal.source.ConfirmingSource;
 import dev.bloomguard.key.KeyFormat;
@@ -80,7 +81,13 @@ public final class Rebuild implements ScanSchedule.Job {
     }
 
     @Override
+    public Lane lane() {
+        return readySince == null ? Lane.PROBE : Lane.SCAN;
+    }
+
+    @Override
     public void run() {
+        Lane lane = lane();
         try {
             if (advance()) {
                 reset();
@@ -89,7 +96,7 @@ public final class Rebuild implements ScanSchedule.Job {
                 }
                 schedule.answerRequests(null);
             } else {
-                schedule.resumeAfter(LOOK_AGAIN);
+                schedule.resumeAfter(lane == Lane.PROBE ? 0 : LOOK_AGAIN);
             }
         } catch (Throwable failure) {
             if (preparation == null) {
@@ -135,6 +142,8 @@ public final class Rebuild implements ScanSchedule.Job {
             learnsEveryKey = hasher.askSource();
             catchUp.start();
             readySince = scheduler.now();
+            // The scan waits for its turn in its own lane.
+            return false;
         }
         return scanner.canBegin() && voucher.isReadyForScan(scheduler.now() - readySince);
     }

@@ -25,6 +25,9 @@ public final class ScanSchedule {
     interface Job {
         void run();
 
+        /** Where the next run belongs. */
+        Lane lane();
+
         /** Counts the keys that all runs have read. */
         long progress();
     }
@@ -187,7 +190,7 @@ public final class ScanSchedule {
         if (due != null && !running && nextRunAt() <= scheduler.now()) {
             resumeAt = NEVER;
             running = true;
-            scheduler.run(Lane.SCAN, () -> run(due), due::progress);
+            scheduler.run(due.lane(), () -> run(due), due::progress);
         }
     }
 

@@ -7,6 +7,8 @@ import java.time.Duration;
  * makes no progress for the lane's patience gives up its permit, so that it delays no other guard either.
  */
 public enum Lane {
+    /** The questions before a scan, such as how a column compares. They take little but round trips, so guards overlap them. */
+    PROBE("probe", 4, Duration.ofSeconds(2)),
     /** One scan at a time spares the database and the heap. */
     SCAN("scan", 1, Duration.ofMillis(500)),
     /** Puts a scan's keys into its filter while the scan waits for more rows. */

@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
 import dev.bloomguard.BloomGuard;
+import dev.bloomguard.KeySource;
 import dev.bloomguard.internal.runtime.GuardRuntime;
+import dev.bloomguard.key.KeyFormat;
 import dev.bloomguard.sharing.Sharing;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -79,6 +81,35 @@ class SharedRuntimeTest {
 
         guards.forEach(BloomGuard::close);
         await().atMost(ofSeconds(5)).until(() -> started.stream().noneMatch(Thread::isAlive));
+    }
+
+    @Test
+    void guardsAskForTheirKeyFormatsTogetherAndScanOnTheScanThread() throws Exception {
+        CountDownLatch allAsk = new CountDownLatch(4);
+        List<String> threads = new CopyOnWriteArrayList<>();
+        KeySource distant = new KeySource() {
+            @Override
+            public KeyFormat keyFormat() throws InterruptedException {
+                threads.add(Thread.currentThread().getName());
+                allAsk.countDown();
+                allAsk.await();
+                return KeyFormat.exact();
+            }
+
+            @Override
+            public void forEach(Consumer<Object> sink) {
+                threads.add(Thread.currentThread().getName());
+            }
+        };
+
+        CompletableFuture.allOf(IntStream.range(0, 4)
+                        .mapToObj(i -> guard(builder -> builder.keys(distant)).rebuild())
+                        .toArray(CompletableFuture[]::new))
+                .get(30, SECONDS);
+
+        assertThat(threads).hasSize(8);
+        assertThat(threads.subList(0, 4)).containsOnly("bloom-guard-probe");
+        assertThat(threads.subList(4, 8)).containsOnly("bloom-guard-scan");
     }
 
     @Test

@@ -29,7 +29,9 @@ public final class WarmUp implements SmartInitializingSingleton, ApplicationList
     private static final Log LOG = LogFactory.getLog(WarmUp.class);
     private static final Duration PROBE_WAIT = Duration.ofSeconds(10);
     private static final Duration SCAN_WAIT = Duration.ofSeconds(60);
-    private static final int PROBE_THREADS = 4;
+
+    /** A probe is twenty round trips or more, so with a distant database this number decides how long the start-up takes. */
+    private static final int PROBE_THREADS = 8;
 
     /** Few scans run at a time, so those that readiness waits for go first. One that hangs holds the rest only so long. */
     private static final Duration HEAD_START = Duration.ofSeconds(2);
