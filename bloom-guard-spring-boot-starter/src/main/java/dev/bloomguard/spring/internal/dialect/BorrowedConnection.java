@@ -254,7 +254,7 @@ public final class BorrowedConnection implements AutoCloseable {
         boolean prepared = false;
         try (PreparedStatement statement = connection.prepareStatement(dialect.toSend(sql, maxRows))) {
             prepared = true;
-            dialect.limitRows(statement, maxRows);
+            dialect.limitRows(statement, maxRows, hasKeys);
             parameters.setOn(statement);
             try (Undo ignored = dialect.limitTime(statement, (int) limit.toSeconds());
                     ResultSet rows = statement.executeQuery()) {

@@ -160,7 +160,7 @@ public class Dialect {
     }
 
     /** Overrides what the driver's URL may say about fetching and about the most rows of a result. */
-    void limitRows(Statement statement, int maxRows) throws SQLException {
+    void limitRows(Statement statement, int maxRows, boolean hasKeys) throws SQLException {
         statement.setMaxRows(maxRows);
         statement.setFetchSize(maxRows == 0 ? FETCH_SIZE : 0);
     }

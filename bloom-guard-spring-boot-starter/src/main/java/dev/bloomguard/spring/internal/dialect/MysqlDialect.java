@@ -127,10 +127,11 @@ final class MysqlDialect extends Dialect {
         return maxRows == 0 ? select : select + " limit " + maxRows;
     }
 
+    /** Only keys are streamed, because MySQL's driver spends two more round trips on each result that it streams. */
     @Override
-    void limitRows(Statement statement, int maxRows) throws SQLException {
+    void limitRows(Statement statement, int maxRows, boolean hasKeys) throws SQLException {
         statement.setMaxRows(0);
-        statement.setFetchSize(maxRows > 0 ? 0 : mariaDbDriver ? FETCH_SIZE : Integer.MIN_VALUE);
+        statement.setFetchSize(maxRows > 0 || !hasKeys ? 0 : mariaDbDriver ? FETCH_SIZE : Integer.MIN_VALUE);
     }
 
     /**
@@ -248,7 +249,8 @@ final class MysqlDialect extends Dialect {
                 + charset + ")) then weight_string(" + character + " collate " + collation + ") end from " + pages
                 + " p, " + numbers(IntStream.range(0, 256)) + " o where p.n not between 55296 and 57343 limit "
                 + Weights.SLOTS;
-        return connection.select(sql, rows -> {
+        // Read as keys are, so that the driver does not hold all rows at once.
+        return connection.read(0, sql, BorrowedConnection.Parameters.NONE, rows -> {
             byte[][] bytes = new byte[Weights.SLOTS][];
             while (rows.next()) {
                 bytes[Weights.slotOf(rows.getInt(1))] = rows.getBytes(2);
