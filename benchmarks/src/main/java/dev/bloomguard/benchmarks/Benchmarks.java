@@ -75,7 +75,8 @@ final class Benchmarks {
         int earlier = Progress.failures().size();
         String tables = Progress.attempt(name, () -> "\n" + section.call()).orElse("\n");
         List<String> failed = Progress.failures().stream().skip(earlier).toList();
-        return tables.substring(1) + (failed.isEmpty() ? "" : "\nFailed in this run: " + String.join("; ", failed) + ".\n");
+        return tables.substring(1)
+                + (failed.isEmpty() ? "" : "\nFailed in this run: " + String.join("; ", failed) + ".\n");
     }
 
     private static void setProperty(String argument) {

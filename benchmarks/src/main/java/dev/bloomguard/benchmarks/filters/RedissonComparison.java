@@ -65,7 +65,8 @@ public final class RedissonComparison {
                 keys -> keys.forEach(ours::mightContain),
                 keys -> keys.forEach(theirs::contains));
 
-        BloomFilter expiring = RedisBloomFilters.expiring(redisson, "recent", CAPACITY, ERROR_RATE, Duration.ofHours(1));
+        BloomFilter expiring =
+                RedisBloomFilters.expiring(redisson, "recent", CAPACITY, ERROR_RATE, Duration.ofHours(1));
         race("expiring filter: adds, 1,000 a call", absent, batches(expiring::addAll), batches(theirs::add));
         race(
                 "expiring filter: single checks",

@@ -120,7 +120,8 @@ final class Deployment implements AutoCloseable {
      * the pod answers flat out, and goes up or down in steps from there. It gives 0 if no step down was low enough.
      */
     int highestRate() throws InterruptedException, ExecutionException {
-        double rate = measure(Situation.ONE_POD, MORE_THAN_ANY_POD_ANSWERS, STEP).answersASecond() / RATE_STEP;
+        double rate =
+                measure(Situation.ONE_POD, MORE_THAN_ANY_POD_ANSWERS, STEP).answersASecond() / RATE_STEP;
         boolean upwards = sustains((int) rate);
         for (int step = 1; step < MOST_STEPS; step++) {
             double next = upwards ? rate * RATE_STEP : rate / RATE_STEP;
@@ -140,7 +141,8 @@ final class Deployment implements AutoCloseable {
                 && result.customers().p99Millis() <= P99_LIMIT_MILLIS;
     }
 
-    private Result measure(Situation situation, int rate, Duration window) throws InterruptedException, ExecutionException {
+    private Result measure(Situation situation, int rate, Duration window)
+            throws InterruptedException, ExecutionException {
         flood.setRate(rate, Flood.MOST_CONNECTIONS);
         Callers.sleep(SETTLING);
         Customers customers = new Customers(flooded, writerIn(situation));

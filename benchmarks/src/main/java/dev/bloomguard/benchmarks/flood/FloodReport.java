@@ -94,7 +94,8 @@ public final class FloodReport {
             flooded.start(Defence.NO_GUARD, database, redis);
             flooded.stop();
         }
-        var console = new JdbcTemplate(new DriverManagerDataSource(database.url(), database.user(), database.password()));
+        var console =
+                new JdbcTemplate(new DriverManagerDataSource(database.url(), database.user(), database.password()));
         console.execute("vacuum analyze product");
         Progress.print("the index has "
                 + console.queryForObject("select pg_size_pretty(pg_relation_size('product_sku_key'))", String.class));
@@ -110,7 +111,8 @@ public final class FloodReport {
         }
     }
 
-    private Deployment deploy(Defence defence, Catalogue catalogue, Database database, RedisServer redis) throws IOException {
+    private Deployment deploy(Defence defence, Catalogue catalogue, Database database, RedisServer redis)
+            throws IOException {
         flooded.start(defence, database, redis);
         return new Deployment(flooded, catalogue.server(), database, redis);
     }
@@ -158,7 +160,8 @@ public final class FloodReport {
         results.computeIfAbsent(defence, row -> new EnumMap<>(Situation.class)).put(situation, result);
         long errors = result.customers().errors();
         // A defence that slows the flood down must not seem to spare the database.
-        String behind = result.keptUp() ? "" : " (" + Math.round(100 * result.answersASecond() / result.rate()) + "% answered)";
+        String behind =
+                result.keptUp() ? "" : " (" + Math.round(100 * result.answersASecond() / result.rate()) + "% answered)";
         rejected.put(
                 defence.title,
                 situation.title,
@@ -167,7 +170,10 @@ public final class FloodReport {
         cpu.put(defence.title, situation.title, figure(cpuPercent(result)) + behind);
         p99.put(defence.title, situation.title, Math.round(result.customers().p99Millis()));
         if (situation == Situation.LARGE_TABLE) {
-            limits.put(defence.title, "pages read a second, large table", Math.round(result.perSecond(result.work().pagesRead())));
+            limits.put(
+                    defence.title,
+                    "pages read a second, large table",
+                    Math.round(result.perSecond(result.work().pagesRead())));
         }
     }
 
@@ -207,7 +213,8 @@ public final class FloodReport {
     private String shareOfPeers(ToDoubleFunction<Result> cost) {
         Set<Situation> situations = resultsOf(Defence.DEFAULT).keySet();
         ToDoubleFunction<Defence> mean = defence -> situations.stream()
-                .mapToDouble(situation -> cost.applyAsDouble(requireNonNull(resultsOf(defence).get(situation))))
+                .mapToDouble(situation ->
+                        cost.applyAsDouble(requireNonNull(resultsOf(defence).get(situation))))
                 .average()
                 .orElseThrow();
         double ours = mean.applyAsDouble(Defence.DEFAULT);
@@ -216,7 +223,8 @@ public final class FloodReport {
                 .mapToDouble(mean)
                 .min()
                 .orElseThrow();
-        double real = cost.applyAsDouble(requireNonNull(resultsOf(Defence.NO_GUARD).get(Situation.NO_FLOOD)));
+        double real =
+                cost.applyAsDouble(requireNonNull(resultsOf(Defence.NO_GUARD).get(Situation.NO_FLOOD)));
         return figure(ours / theirs) + "; less the cost with no flood, " + figure((ours - real) / (theirs - real));
     }
 
@@ -234,7 +242,10 @@ public final class FloodReport {
         });
         int ours = (int) results.keySet().stream().filter(Defence::isOurs).count();
         Chart chart = new Chart();
-        chart.group("Statements a second at the database, with " + figure(Deployment.RATE) + " absent keys a second", load, ours);
+        chart.group(
+                "Statements a second at the database, with " + figure(Deployment.RATE) + " absent keys a second",
+                load,
+                ours);
         chart.group("Existing rows rejected, with two pods, an outside writer and faults", wrong, ours);
         return chart;
     }

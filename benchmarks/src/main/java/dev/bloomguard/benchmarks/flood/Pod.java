@@ -62,7 +62,8 @@ final class Pod implements AutoCloseable {
         String prefix = PodMain.answerTo(commands);
         String line = jvm.awaitLine(prefix);
         if (line.endsWith(Progress.FAILED)) {
-            throw new IllegalStateException(jvm.lines().stream().skip(linesBefore).collect(Collectors.joining("\n")));
+            throw new IllegalStateException(
+                    jvm.lines().stream().skip(linesBefore).collect(Collectors.joining("\n")));
         }
         return Long.parseLong(line.substring(line.indexOf(prefix) + prefix.length()));
     }
@@ -106,8 +107,8 @@ final class Pod implements AutoCloseable {
     }
 
     private HttpURLConnection open(String path) throws IOException {
-        HttpURLConnection request =
-                (HttpURLConnection) URI.create("http://127.0.0.1:" + port + path).toURL().openConnection();
+        HttpURLConnection request = (HttpURLConnection)
+                URI.create("http://127.0.0.1:" + port + path).toURL().openConnection();
         request.setReadTimeout(TIMEOUT_MILLIS);
         return request;
     }

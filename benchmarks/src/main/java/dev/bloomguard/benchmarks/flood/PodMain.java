@@ -73,7 +73,8 @@ final class PodMain {
     /** Returns the port. */
     private int start(Defence next, List<String> arguments) {
         defence = next;
-        ConfigurableApplicationContext started = SpringApplication.run(SampleApplication.class, arguments.toArray(String[]::new));
+        ConfigurableApplicationContext started =
+                SpringApplication.run(SampleApplication.class, arguments.toArray(String[]::new));
         sample = started;
         defence.awaitGuards(started);
         Environment settings = started.getEnvironment();

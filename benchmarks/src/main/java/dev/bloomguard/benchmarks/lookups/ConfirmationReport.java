@@ -126,7 +126,8 @@ public final class ConfirmationReport {
 
     private void compare(String situation, Pair pair, Traffic traffic) {
         Progress.step(situation, () -> {
-            // The writer has a turn of its own, so that its statements are not counted as the cost of the other lookups.
+            // The writer has a turn of its own, so that its statements are not counted as the cost of the other
+            // lookups.
             OutsideRows outside = new OutsideRows();
             Callers writer = traffic.startWriter(pair.guarded(), items, WRITER_TURN, outside);
             traffic.run(pair.guarded(), items, "item", WRITER_TURN, outside);

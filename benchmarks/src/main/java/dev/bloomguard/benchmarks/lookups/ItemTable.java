@@ -41,7 +41,8 @@ final class ItemTable {
         writer = server.console(database);
         console.execute("create table account (id bigint primary key)");
         console.execute("insert into account values (1)");
-        console.execute("create table item (id bigint primary key, sku varchar(200) not null, constraint by_sku unique (sku))");
+        console.execute(
+                "create table item (id bigint primary key, sku varchar(200) not null, constraint by_sku unique (sku))");
         for (int stored = 0; stored < rows; stored += ROWS_IN_AN_INSERT) {
             insert(Math.min(ROWS_IN_AN_INSERT, rows - stored));
         }

@@ -90,7 +90,8 @@ public final class KeyLogReport {
 
             Database tables = ManyGuards.newDatabase(server);
             for (Defence defence : List.of(Defence.DEFAULT, Defence.LOG)) {
-                Progress.step(kind.title + ", many guards, " + defence.title, () -> manyGuards(server, tables, defence));
+                Progress.step(
+                        kind.title + ", many guards, " + defence.title, () -> manyGuards(server, tables, defence));
             }
             write(server, defences);
         }
@@ -144,7 +145,9 @@ public final class KeyLogReport {
         Map<String, Traffic> floods = new LinkedHashMap<>();
         floods.put("5,000 keys a second", STEADY);
         floods.put("32 threads", new Traffic(THREADS, Keys.ABSENT, Application::repository));
-        floods.put("32 threads in read-only transactions", new Traffic(THREADS, Keys.ABSENT, Application::readOnlyService));
+        floods.put(
+                "32 threads in read-only transactions",
+                new Traffic(THREADS, Keys.ABSENT, Application::readOnlyService));
         floods.forEach((name, flood) -> lag.measure(name, items.server.kind().title, () -> {
             Turn turn = flood.run(application, items, LOG_TABLE, TURN, new OutsideRows());
             return Math.round(turn.work().onTable() / turn.work().seconds()) + " reads a second for "
@@ -157,7 +160,8 @@ public final class KeyLogReport {
             // One false positive takes as long as a thousand rejections, so only keys that both reject are timed.
             String[] keys = Stream.generate(items::absentKey)
                     .limit(Trial.scaled(50_000))
-                    .filter(key -> none.repository(key) == Outcome.REJECTED && lagging.repository(key) == Outcome.REJECTED)
+                    .filter(key ->
+                            none.repository(key) == Outcome.REJECTED && lagging.repository(key) == Outcome.REJECTED)
                     .toArray(String[]::new);
             List<Turns.Median> nanos = Turns.take(
                     Trial.scaled(61), List.of(() -> nanosForAKey(none, keys), () -> nanosForAKey(lagging, keys)));
@@ -179,7 +183,10 @@ public final class KeyLogReport {
             defence.awaitGuards(application);
             List<BloomGuard> all = application.getBean(BloomGuards.class).all();
             spreadAFlood(server, all, SHORT_TURN.dividedBy(2));
-            many.put(defence.title + ", 1 guard", server.kind().title, spreadAFlood(server, all.subList(0, 1), SHORT_TURN));
+            many.put(
+                    defence.title + ", 1 guard",
+                    server.kind().title,
+                    spreadAFlood(server, all.subList(0, 1), SHORT_TURN));
             many.put(defence.title + ", 50 guards", server.kind().title, spreadAFlood(server, all, SHORT_TURN));
         }
     }

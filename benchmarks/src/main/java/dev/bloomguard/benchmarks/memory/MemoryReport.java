@@ -22,7 +22,12 @@ public final class MemoryReport {
         });
         Progress.step("batches", () -> {
             double atOnce = jmh("batchAtOnce").nanos();
-            table.costs("batch check of 1,000, 20M keys", atOnce, "our single checks", jmh("batchOneByOne").nanos(), "ns");
+            table.costs(
+                    "batch check of 1,000, 20M keys",
+                    atOnce,
+                    "our single checks",
+                    jmh("batchOneByOne").nanos(),
+                    "ns");
         });
         Progress.step("the expiring filter", () -> {
             expiring("absent `long`", "absentOfKind");
@@ -45,7 +50,12 @@ public final class MemoryReport {
 
     private void expiring(String work, String method) throws RunnerException {
         double expiring = jmh(method).with("expiring", true).nanos();
-        table.costs("expiring filter, " + work, expiring, "our fixed filter", jmh(method).nanos(), "ns");
+        table.costs(
+                "expiring filter, " + work,
+                expiring,
+                "our fixed filter",
+                jmh(method).nanos(),
+                "ns");
     }
 
     private static Table rates() {

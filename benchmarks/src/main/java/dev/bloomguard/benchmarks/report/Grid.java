@@ -27,14 +27,18 @@ public final class Grid {
     }
 
     public void measure(String row, String column, Callable<Object> cell) {
-        put(row, column, Progress.attempt(title + ", " + row + ", " + column, cell).orElse(Progress.FAILED));
+        put(
+                row,
+                column,
+                Progress.attempt(title + ", " + row + ", " + column, cell).orElse(Progress.FAILED));
     }
 
     @Override
     public String toString() {
-        Table table = new Table(Stream.concat(Stream.of(title), columns.stream()).toArray(String[]::new));
-        rows.forEach((row, cells) -> table.row(
-                Stream.concat(Stream.of(row), columns.stream().map(column -> cells.getOrDefault(column, "")))
+        Table table =
+                new Table(Stream.concat(Stream.of(title), columns.stream()).toArray(String[]::new));
+        rows.forEach((row, cells) ->
+                table.row(Stream.concat(Stream.of(row), columns.stream().map(column -> cells.getOrDefault(column, "")))
                         .toArray()));
         return table.toString();
     }

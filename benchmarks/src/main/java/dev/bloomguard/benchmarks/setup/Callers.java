@@ -37,7 +37,8 @@ public final class Callers {
     }
 
     /** Has the threads repeat a call for that long, and returns the calls a second. */
-    public static double rate(int threads, Duration time, Runnable call) throws InterruptedException, ExecutionException {
+    public static double rate(int threads, Duration time, Runnable call)
+            throws InterruptedException, ExecutionException {
         LongAdder calls = new LongAdder();
         long start = System.nanoTime();
         new Callers(threads, time, () -> {

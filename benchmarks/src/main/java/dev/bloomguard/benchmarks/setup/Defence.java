@@ -73,8 +73,8 @@ public enum Defence {
                 if (System.nanoTime() - deadline > 0) {
                     String reason = guard.status().reason();
                     application.close();
-                    throw new IllegalStateException(
-                            "Guard '" + guard.name() + "' does not answer as " + title + " should. Its status is: " + reason);
+                    throw new IllegalStateException("Guard '" + guard.name() + "' does not answer as " + title
+                            + " should. Its status is: " + reason);
                 }
                 Callers.sleep(Duration.ofMillis(20));
             }

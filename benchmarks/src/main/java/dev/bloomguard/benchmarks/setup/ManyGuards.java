@@ -25,7 +25,8 @@ public final class ManyGuards {
     public static Database newDatabase(MeteredServer server) {
         Database database = server.newDatabase();
         JdbcTemplate console = server.console(database);
-        String rows = IntStream.range(0, ROWS).mapToObj(row -> "('" + row + "')").collect(Collectors.joining(", "));
+        String rows =
+                IntStream.range(0, ROWS).mapToObj(row -> "('" + row + "')").collect(Collectors.joining(", "));
         for (int table = 0; table < TABLES; table++) {
             console.execute("create table codes_" + table + " (code varchar(40) primary key)");
             console.execute("insert into codes_" + table + " values " + rows);

@@ -143,7 +143,8 @@ public final class MeteredServer implements AutoCloseable {
 
     private long pagesRead() {
         return isPostgres()
-                ? number("select sum(shared_blks_read) from pg_stat_statements where query not like '%pg_stat_statements%'")
+                ? number(
+                        "select sum(shared_blks_read) from pg_stat_statements where query not like '%pg_stat_statements%'")
                 : meters.query("show global status like 'Innodb_buffer_pool_reads'", (row, index) -> row.getLong(2))
                         .get(0);
     }

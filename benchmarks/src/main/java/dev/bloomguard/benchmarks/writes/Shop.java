@@ -73,11 +73,14 @@ public final class Shop implements AutoCloseable {
     Shop(MeteredServer server, RedisServer redis, Access access, Defence defence) {
         Database database = server.newDatabase();
         console = server.console(database);
-        console.execute("create table stock (id bigint primary key, sku varchar(40) not null unique, amount bigint not null)");
+        console.execute(
+                "create table stock (id bigint primary key, sku varchar(40) not null unique, amount bigint not null)");
         console.execute("insert into stock values (0, 'SKU-0', 0)");
         List<String> settings = new ArrayList<>(
                 access == Access.JPA
-                        ? List.of("bloom-guard.guards.skus.entity=" + Stock.class.getName(), "bloom-guard.guards.skus.attribute=sku")
+                        ? List.of(
+                                "bloom-guard.guards.skus.entity=" + Stock.class.getName(),
+                                "bloom-guard.guards.skus.attribute=sku")
                         : List.of("bloom-guard.guards.skus.query=select sku from stock"));
         settings.add("bloom-guard.guards.skus.expected-keys=2000000");
         context = Boot.start(access == Access.JPA ? Jpa.class : Mybatis.class, database, defence, redis, settings);
@@ -85,7 +88,8 @@ public final class Shop implements AutoCloseable {
         handWritten = defence == Defence.REDISSON ? HandWrittenGuard.overRedisson(redis.address(), List::of) : null;
         transaction = new TransactionTemplate(context.getBean(PlatformTransactionManager.class));
         writer = access == Access.JPA
-                ? new JpaWriter(SharedEntityManagerCreator.createSharedEntityManager(context.getBean(EntityManagerFactory.class)))
+                ? new JpaWriter(SharedEntityManagerCreator.createSharedEntityManager(
+                        context.getBean(EntityManagerFactory.class)))
                 : new SqlSessionTemplate(context.getBean(SqlSessionFactory.class)).getMapper(Writer.class);
     }
 
