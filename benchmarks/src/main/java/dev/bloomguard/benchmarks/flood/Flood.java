@@ -73,7 +73,7 @@ final class Flood implements AutoCloseable {
                 }
                 selector.select(1);
                 for (SelectionKey key : selector.selectedKeys()) {
-                    receive((SocketChannel) key.channel(), (StringBuilder) key.attachment());
+                    receive(key);
                 }
                 selector.selectedKeys().clear();
             }
@@ -87,7 +87,7 @@ final class Flood implements AutoCloseable {
     private SocketChannel connect() throws IOException {
         SocketChannel channel = SocketChannel.open(pod);
         channel.configureBlocking(false);
-        channel.register(selector, SelectionKey.OP_READ, new StringBuilder());
+        channel.register(selector, SelectionKey.OP_READ, "");
         return channel;
     }
 
@@ -98,7 +98,9 @@ final class Flood implements AutoCloseable {
         channel.write(ByteBuffer.wrap(request.getBytes(US_ASCII)));
     }
 
-    private void receive(SocketChannel channel, StringBuilder received) throws IOException {
+    /** The key's attachment is the part of an answer that has come so far. */
+    private void receive(SelectionKey key) throws IOException {
+        SocketChannel channel = (SocketChannel) key.channel();
         int count = channel.read(buffer.clear());
         if (count < 0) {
             idle.remove(channel);
@@ -110,7 +112,7 @@ final class Flood implements AutoCloseable {
         // After an error the server closes the connection, so only a 404 leaves one that can be used again.
         if (answer.startsWith("HTTP/1.1 404") && isComplete(answer)) {
             answers.incrementAndGet();
-            received.setLength(0);
+            key.attach("");
             idle.push(channel);
         }
     }
