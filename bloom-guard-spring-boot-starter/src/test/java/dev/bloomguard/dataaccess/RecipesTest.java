@@ -35,7 +35,7 @@ import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 import org.springframework.transaction.annotation.Transactional;
 
-/** The recipes of docs/data-access.md, in full. */
+/** The recipes of docs/writes.md, in full. */
 class RecipesTest {
 
     @Table("users")

@@ -2,6 +2,7 @@ package dev.bloomguard.spring.readme;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.bloomguard.GuardStatus;
 import dev.bloomguard.filter.BloomFilter;
 import dev.bloomguard.redis.RedisBloomFilters;
 import dev.bloomguard.spring.BloomGuarded;
@@ -16,18 +17,25 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.api.extension.ExtendWith;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.config.Config;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
@@ -38,10 +46,12 @@ import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.DriverManagerDataSource;
 
-/** Runs the README. Its Java stands in this file word for word, and its YAML configures the application here. */
+/** Runs the README and the getting-started page, whose Java stands in this file word for word, and checks the manual's links. */
 class ReadmeTest {
 
     private static final Path ROOT = Path.of("..");
+    private static final String README = "README.md";
+    private static final String GETTING_STARTED = "docs/getting-started.md";
 
     @Entity(name = "Product")
     static class Product {
@@ -71,43 +81,38 @@ class ReadmeTest {
         }
     }
 
-    static class Users {
+    static class Links {
         private final JdbcClient jdbc;
 
-        Users(JdbcClient jdbc) {
+        Links(JdbcClient jdbc) {
             this.jdbc = jdbc;
         }
 
-        @BloomGuarded("users")
-        public Optional<String> findName(long id) {
-            return jdbc.sql("select name from users where id = ?")
-                    .param(id)
+        @BloomGuarded(table = "link", column = "code")
+        public Optional<String> urlOf(String code) {
+            return jdbc.sql("select url from link where code = ?")
+                    .param(code)
                     .query(String.class)
                     .optional();
-        }
-
-        public void register(long id, String name) {
-            jdbc.sql("insert into users values (?, ?)").params(id, name).update();
         }
     }
 
     @EnableAutoConfiguration
     @EnableJpaRepositories(considerNestedRepositories = true)
     @EnableCaching
-    @Import({Catalogue.class, Users.class})
+    @Import({Catalogue.class, Links.class})
     static class Application {}
 
     @Test
-    void bothGuardsFindNewRowsAndRejectAbsentKeys(@TempDir Path folder) throws IOException {
+    @ExtendWith(OutputCaptureExtension.class)
+    void bothGuardsFindNewRowsAndRejectAbsentKeys(CapturedOutput log) throws IOException {
         Database database = Postgres.shared().newDatabase();
-        JdbcClient.create(new DriverManagerDataSource(database.url(), database.user(), database.password()))
-                .sql("create table users (id bigint, name text)")
-                .update();
-        Path yaml = Files.write(folder.resolve("readme.yaml"), snippets("yaml"));
+        JdbcClient console =
+                JdbcClient.create(new DriverManagerDataSource(database.url(), database.user(), database.password()));
+        console.sql("create table link (code text primary key, url text)").update();
         try (ConfigurableApplicationContext context = new SpringApplicationBuilder(Application.class)
                 .web(WebApplicationType.NONE)
                 .run(
-                        "--spring.config.location=" + yaml.toUri(),
                         "--spring.datasource.url=" + database.url(),
                         "--spring.datasource.username=" + database.user(),
                         "--spring.datasource.password=" + database.password(),
@@ -125,14 +130,22 @@ class ReadmeTest {
             assertThat(context.getBean(CacheManager.class).getCache("products").get("A-3"))
                     .isNull();
 
-            Users users = context.getBean(Users.class);
-            users.register(1, "first");
-            assertThat(users.findName(1)).hasValue("first");
-            assertThat(users.findName(2)).isEmpty();
+            Links links = context.getBean(Links.class);
+            console.sql("insert into link values ('a', 'first')").update();
+            assertThat(links.urlOf("a")).hasValue("first");
+            assertThat(links.urlOf("b")).isEmpty();
 
             BloomGuards guards = context.getBean(BloomGuards.class);
-            assertThat(guards.get("product-sku").status().confirmed()).isEqualTo(2);
-            assertThat(guards.get("users").status().confirmed()).isEqualTo(1);
+            GuardStatus status = guards.get("product-sku").status();
+            long stopped = status.confirmed() + status.rejected(); // grows with each absent key that was stopped
+            boolean protecting = status.rejecting(); // if false, status.reason() says why
+            assertThat(stopped).isEqualTo(2);
+            assertThat(protecting).isTrue();
+            assertThat(guards.get("link-code").status().confirmed()).isEqualTo(1);
+
+            for (String line : snippets(GETTING_STARTED, "text").get(0).lines().toList()) {
+                assertThat(log.getAll()).containsPattern(Pattern.quote(line).replace("…", "\\E.+\\Q"));
+            }
         }
     }
 
@@ -161,17 +174,19 @@ class ReadmeTest {
         }
     }
 
-    @Test
-    void javaSnippetsAreTheCodeInThisFile() throws IOException {
+    @ParameterizedTest
+    @ValueSource(strings = {README, GETTING_STARTED})
+    void javaSnippetsAreTheCodeInThisFile(String page) throws IOException {
         String source =
                 Files.readString(Path.of("src/test/java", getClass().getName().replace('.', '/') + ".java"));
-        assertThat(snippets("java"))
+        assertThat(snippets(page, "java"))
                 .isNotEmpty()
                 .allMatch(snippet -> squeeze(source).contains(squeeze(snippet)));
     }
 
-    @Test
-    void dependencyIsTheConsumersInThisVersion() throws IOException {
+    @ParameterizedTest
+    @ValueSource(strings = {README, GETTING_STARTED})
+    void dependencyIsTheConsumersInThisVersion(String page) throws IOException {
         String version = Pattern.compile("<version>(.*?)</version>")
                 .matcher(Files.readString(ROOT.resolve("pom.xml")))
                 .results()
@@ -180,31 +195,52 @@ class ReadmeTest {
                 .group(1);
         String consumer = Files.readString(ROOT.resolve("consumer/jpa/pom.xml"));
         assertThat(squeeze(consumer.replace("${bloom-guard.version}", version)))
-                .contains(squeeze(snippets("xml").get(0)));
+                .contains(squeeze(snippets(page, "xml").get(0)));
     }
 
     @Test
-    void commandsAndLinksLeadToFiles() throws IOException {
-        assertThat(snippets("sh").get(0).lines().map(line -> ROOT.resolve(line.substring(0, line.indexOf(' ')))))
+    void commandsAreScripts() throws IOException {
+        assertThat(snippets(README, "sh")
+                        .get(0)
+                        .lines()
+                        .map(line -> ROOT.resolve(line.substring(0, line.indexOf(' ')))))
                 .hasSize(2)
                 .allMatch(Files::isExecutable);
+    }
+
+    @Test
+    void linksLeadToFilesAndHeadings() throws IOException {
+        List<Path> pages = new ArrayList<>(List.of(ROOT.resolve(README), ROOT.resolve("CHANGELOG.md")));
         try (Stream<Path> manual = Files.list(ROOT.resolve("docs"))) {
-            for (Path page : Stream.concat(
-                            Stream.of(ROOT.resolve("README.md"), ROOT.resolve("CHANGELOG.md")),
-                            manual.filter(Files::isRegularFile))
-                    .toList()) {
-                assertThat(Pattern.compile("]\\((?!http)([^)#]+)[^)]*\\)")
-                                .matcher(Files.readString(page))
-                                .results()
-                                .map(link -> page.resolveSibling(link.group(1))))
-                        .allMatch(Files::exists);
+            manual.filter(Files::isRegularFile).forEach(pages::add);
+        }
+        for (Path page : pages) {
+            Matcher link =
+                    Pattern.compile("]\\((?!http)([^)#]*)(?:#([^)]+))?\\)").matcher(Files.readString(page));
+            while (link.find()) {
+                Path target = link.group(1).isEmpty() ? page : page.resolveSibling(link.group(1));
+                assertThat(target).as("a link in %s", page).exists();
+                if (link.group(2) != null) {
+                    assertThat(anchors(target)).as("a link in %s", page).contains(link.group(2));
+                }
             }
         }
     }
 
-    private static List<String> snippets(String language) throws IOException {
+    private static List<String> anchors(Path page) throws IOException {
+        return Pattern.compile("(?m)^#+ (.*)")
+                .matcher(Files.readString(page))
+                .results()
+                .map(heading -> heading.group(1)
+                        .toLowerCase(Locale.ROOT)
+                        .replaceAll("[^\\w -]", "")
+                        .replace(' ', '-'))
+                .toList();
+    }
+
+    private static List<String> snippets(String page, String language) throws IOException {
         return Pattern.compile("(?s)```" + language + "\n(.*?)```")
-                .matcher(Files.readString(ROOT.resolve("README.md")))
+                .matcher(Files.readString(ROOT.resolve(page)))
                 .results()
                 .map(block -> block.group(1).strip())
                 .toList();
