@@ -107,8 +107,8 @@ final class Flood implements AutoCloseable {
             channel.close();
             return;
         }
-        String answer =
-                received.append(new String(buffer.array(), 0, count, US_ASCII)).toString();
+        String answer = key.attachment() + new String(buffer.array(), 0, count, US_ASCII);
+        key.attach(answer);
         // After an error the server closes the connection, so only a 404 leaves one that can be used again.
         if (answer.startsWith("HTTP/1.1 404") && isComplete(answer)) {
             answers.incrementAndGet();
