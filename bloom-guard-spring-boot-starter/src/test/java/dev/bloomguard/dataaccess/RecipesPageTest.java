@@ -213,13 +213,18 @@ class RecipesPageTest {
         long reads = redisCalls("get");
         long queries = queries();
 
+        List<CompletableFuture<Optional<String>>> callers;
+
         lock.lock();
-        List<CompletableFuture<Optional<String>>> callers = Stream.generate(() -> CompletableFuture.supplyAsync(
-                        () -> redirects.targetOf("hot"), call -> new Thread(call).start()))
-                .limit(4)
-                .toList();
-        await().until(() -> redisCalls("get") >= reads + callers.size());
-        lock.unlock();
+        try {
+            callers = Stream.generate(() -> CompletableFuture.supplyAsync(
+                            () -> redirects.targetOf("hot"), call -> new Thread(call).start()))
+                    .limit(4)
+                    .toList();
+            await().until(() -> redisCalls("get") >= reads + callers.size());
+        } finally {
+            lock.unlock();
+        }
 
         assertThat(callers).allSatisfy(caller -> assertThat(caller.join()).hasValue("/sale"));
         assertThat(queries() - queries).isOne();

@@ -78,6 +78,9 @@ public interface LogDialect {
     @Nullable
     String whyUnfit(BorrowedConnection connection, LoggedTable table) throws SQLException;
 
+    /** Whether a trigger or a routine has the name and the whole body that the script gives it, and so writes only the log. */
+    boolean isOwnCode(String name, String body);
+
     boolean isInstalled(BorrowedConnection connection) throws SQLException;
 
     /** Also writes the log's first row if that is missing. */

@@ -22,6 +22,9 @@ import org.springframework.util.DigestUtils;
  *     applications that guard the same columns share one pair of triggers.
  */
 public record LoggedTable(String schema, String name, List<String> columns, String id) {
+    /** The names that {@link #trigger} gives, with the id and the event. */
+    static final Pattern TRIGGER = Pattern.compile("bloom_guard_(\\p{XDigit}{16})_(insert|update)");
+
     private static final Set<String> KEYWORDS = Set.of("select", "distinct", "as", "from");
 
     /** In a query's shape, n stands for a name, and S, D, A and F for the keywords. */

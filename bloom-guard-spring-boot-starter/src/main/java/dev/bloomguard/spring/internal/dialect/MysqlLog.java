@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Matcher;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,6 +77,23 @@ final class MysqlLog implements LogDialect {
     @Override
     public @Nullable LoggedTable tableOf(String query) {
         return LoggedTable.of(Lexer.tokens(query, true), name -> name);
+    }
+
+    /** The trigger may be another guard's, so its columns are taken from its own body, in which nothing else is quoted. */
+    @Override
+    public boolean isOwnCode(String name, String body) {
+        Matcher trigger = LoggedTable.TRIGGER.matcher(name);
+        if (!trigger.matches()) {
+            return false;
+        }
+        List<Lexer.Token> tokens = Lexer.tokens(body, true);
+        List<String> columns = tokens.stream()
+                .filter(it -> it.kind() == Lexer.Kind.QUOTED_NAME)
+                .map(Lexer.Token::text)
+                .distinct()
+                .toList();
+        return tokens.equals(
+                Lexer.tokens(body(new LoggedTable("", "", columns, trigger.group(1)), trigger.group(2)), true));
     }
 
     @Override
@@ -384,7 +402,7 @@ final class MysqlLog implements LogDialect {
                 .texts("select trigger_name from information_schema.triggers where trigger_schema = database() limit "
                         + Integer.MAX_VALUE)
                 .stream()
-                .filter(name -> name.matches("bloom_guard_\\p{XDigit}{16}_(insert|update)"))
+                .filter(LoggedTable.TRIGGER.asMatchPredicate())
                 .toList();
     }
 

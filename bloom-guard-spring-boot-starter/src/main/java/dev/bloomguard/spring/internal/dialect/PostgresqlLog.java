@@ -34,8 +34,10 @@ import org.jspecify.annotations.Nullable;
  */
 record PostgresqlLog(Dialect dialect) implements LogDialect {
     private static final String FUNCTION = "to_regprocedure('bloom_guard_append(text, text[])')";
-    private static final String BODY =
-            "format('begin insert into %I.bloom_guard_log (source, parts) values ($1, $2); return false; end', current_schema())";
+    private static final String APPEND =
+            "begin insert into %I.bloom_guard_log (source, parts) values ($1, $2); return false; end";
+    private static final String NEVER = "begin return null; end";
+    private static final String BODY = "format('" + APPEND + "', current_schema())";
     private static final String FUNCTION_IS_OURS = "exists (select 1 from pg_proc where oid = " + FUNCTION
             + " and prosecdef and provolatile = 'v' and prosrc = " + BODY + ")";
     private static final String NOT_PLAIN = "its table is a view, or has rows in other tables by inheritance";
@@ -71,7 +73,7 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
             if not %s then
               execute format('create or replace function bloom_guard_append(text, text[]) returns boolean'
                 ' language plpgsql security definer as %%L', %s);
-              create or replace function bloom_guard_never() returns trigger language plpgsql as 'begin return null; end';
+              create or replace function bloom_guard_never() returns trigger language plpgsql as '%s';
               grant execute on function bloom_guard_append(text, text[]) to public;
             end if;
             """;
@@ -104,6 +106,14 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
     @Override
     public @Nullable String whyUnfit(BorrowedConnection connection, LoggedTable table) throws SQLException {
         return trees(connection, List.of(table)).getOrDefault(table.id(), Tree.MISSING).isPlain ? null : NOT_PLAIN;
+    }
+
+    /** The body of a trigger is that of its function. A function that its {@code when} clause calls is a routine like any other. */
+    @Override
+    public boolean isOwnCode(String name, String body) {
+        return name.equals("bloom_guard_append")
+                ? body.matches(Pattern.quote(APPEND).replace("%I", "\\E(\\w+|\"[^\"]+\")\\Q"))
+                : LoggedTable.TRIGGER.matcher(name).matches() && body.equals(NEVER);
     }
 
     @Override
@@ -258,7 +268,7 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
             throws SQLException {
         String role = literal(connection.text("select current_user" + FROM_ONE_ROW));
         List<String> statements = new ArrayList<>(
-                List.of(block("declare grantee text;\n", CREATE.formatted(role, FUNCTION_IS_OURS, BODY))));
+                List.of(block("declare grantee text;\n", CREATE.formatted(role, FUNCTION_IS_OURS, BODY, NEVER))));
         tables.forEach((table, columns) -> statements.add(block(
                 "", EVENTS.stream().map(event -> trigger(table, columns, event)).collect(joining()))));
         return statements;

@@ -3,6 +3,7 @@ package dev.bloomguard.spring.internal.watch.catalog;
 import dev.bloomguard.spring.internal.dialect.BorrowedConnection;
 import dev.bloomguard.spring.internal.dialect.CatalogSql;
 import dev.bloomguard.spring.internal.dialect.Dialect;
+import dev.bloomguard.spring.internal.dialect.LogDialect;
 import dev.bloomguard.spring.internal.source.JdbcKeySource;
 import dev.bloomguard.spring.internal.watch.catalog.Catalog.ForeignKey;
 import dev.bloomguard.spring.internal.watch.catalog.Catalog.Table;
@@ -30,7 +31,8 @@ import org.jspecify.annotations.Nullable;
  * <ul>
  *   <li>the query is {@linkplain PlainQuery plain}, and reads a base table;
  *   <li>the database neither computes a column of the query, nor changes one through a foreign key;
- *   <li>no {@linkplain StoredCode trigger, rule or routine} may write the table, but for one that stamps other columns.
+ *   <li>no {@linkplain StoredCode trigger, rule or routine} may write the table, but for one that stamps other columns
+ *       and those of the key log.
  * </ul>
  *
  * <p>In any other case, and if the catalog cannot tell, the guard confirms its absent keys. So a function that only counts
@@ -122,7 +124,10 @@ public final class TrustCheck {
             List<StoredCode> code = catalog.storedCodeOf(database);
             List<String> leading = StoredCode.namesLeadingTo(tables, code);
             names.addAll(leading);
-            code.forEach(it -> note(it.whyItMayWrite(query, leading)));
+            LogDialect log = leading.contains("bloom_guard_log") ? null : server.keyLog();
+            code.stream()
+                    .filter(it -> log == null || !log.isOwnCode(it.name(), it.text()))
+                    .forEach(it -> note(it.whyItMayWrite(query, leading)));
         }
     }
 

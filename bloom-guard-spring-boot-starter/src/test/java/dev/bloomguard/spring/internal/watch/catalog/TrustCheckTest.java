@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.spring.internal.source.FormatChoice;
 import dev.bloomguard.spring.internal.source.JdbcKeySource;
+import dev.bloomguard.spring.internal.source.LogScripts;
 import dev.bloomguard.testservers.Database;
 import dev.bloomguard.testservers.MariaDb;
 import dev.bloomguard.testservers.MySql;
@@ -263,6 +264,59 @@ class TrustCheckTest {
         assertTrusted(user, IDS);
         run(admin, "delete from posts", server.procedure(INSERT + ";"));
         assertConfirms(user, IDS, "call work()", "the routine work cannot be read");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"POSTGRESQL", "MARIADB", "MYSQL"})
+    void theKeyLogLeavesItsTablesTrustedButCodeThatOnlyHasItsNamesDoesNot(Server server) {
+        Database database = server.newAsAdministrator();
+        // The log's own code has the word "parts" in it.
+        run(database, "create table posts (id bigint primary key, slug varchar(9))", "create table parts (id bigint)");
+        DriverManagerDataSource pool = dataSource(database);
+        String script = LogScripts.of(
+                Stream.of(IDS, "select slug, id from posts")
+                        .map(query -> new JdbcKeySource("posts", pool, query, FormatChoice.AUTO))
+                        .toList(),
+                false);
+        List<String> statements = List.of(script.split("\n//\n|\ndelimiter //\n"));
+        run(
+                database,
+                (server == Server.POSTGRESQL ? statements : statements.subList(1, statements.size() - 1))
+                        .toArray(String[]::new));
+
+        assertTrusted(database, IDS);
+        assertTrusted(database, "select id from parts");
+
+        String trigger = new JdbcTemplate(pool)
+                .queryForList(
+                        "select trigger_name from information_schema.triggers where event_manipulation = 'INSERT' and trigger_schema = "
+                                + (server == Server.POSTGRESQL ? "current_schema()" : "database()"),
+                        String.class)
+                .get(0);
+        if (server == Server.POSTGRESQL) {
+            String replace = "create or replace function bloom_guard_%s language plpgsql as $$begin %s end$$";
+            run(
+                    database,
+                    replace.formatted(
+                            "append(text, text[]) returns boolean", "insert into parts values (7); return false;"));
+            assertConfirms(
+                    database,
+                    "select id from parts",
+                    "insert into posts (id) values (2)",
+                    "bloom_guard_append names parts");
+            run(
+                    database,
+                    "drop trigger " + trigger + " on posts",
+                    replace.formatted("never() returns trigger", "new.id := 7; return new;"),
+                    "create trigger " + trigger
+                            + " before insert on posts for each row execute function bloom_guard_never()");
+        } else {
+            run(
+                    database,
+                    "drop trigger " + trigger,
+                    "create trigger " + trigger + " before insert on posts for each row set new.`id` = 7");
+        }
+        assertConfirms(database, IDS, INSERT_ANOTHER, "the trigger bloom_guard_");
     }
 
     @Test
