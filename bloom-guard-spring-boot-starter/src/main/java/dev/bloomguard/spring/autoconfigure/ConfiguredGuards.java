@@ -1,5 +1,8 @@
 package dev.bloomguard.spring.autoconfigure;
 
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
+
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.KeySource;
@@ -42,6 +45,8 @@ import org.springframework.util.StringUtils;
 
 /** Builds guards from the properties and the beans that they name. */
 final class ConfiguredGuards implements GuardFactory {
+    private static final Log LOG = LogFactory.getLog(ConfiguredGuards.class);
+
 
     /** For each guard. They take about 100 bytes each, and only keys that the filter has wrong take one. */
     private static final int RECENT_OUTCOMES = 20_000;
@@ -205,6 +210,9 @@ final class ConfiguredGuards implements GuardFactory {
                 || !scans
                 || !(keys instanceof JdbcKeySource table)
                 || table.isRouted()) {
+            if (kind == SharingKind.LOG) {
+                LOG.warn("Guard '" + settings.name() + "' confirms absent keys, because the key log serves only a table behind a DataSource that does not route");
+            }
             return Optional.empty();
         }
         var options = new LogFollower.Options(

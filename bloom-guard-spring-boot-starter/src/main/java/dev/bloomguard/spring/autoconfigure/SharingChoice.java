@@ -137,7 +137,7 @@ final class SharingChoice implements GuardSharing {
     private static Sharing database(GuardSettings settings, GuardSource source) {
         if (!(source.keys() instanceof QueryableKeySource)) {
             throw settings.invalid(
-                    "sharing is database, but its source, a "
+                    "sharing is database or log, but its source, a "
                             + source.keys().getClass().getName() + ", cannot be asked about"
                             + " particular keys. Let the key-source bean implement QueryableKeySource, or give this"
                             + " guard a query or another sharing.",

@@ -77,17 +77,16 @@ final class IdGaps {
         private void keep(long to) {
             boolean isNew = index == gaps.size() - 1;
             long seenAt = isNew ? System.nanoTime() : gaps.get(index).seenAt;
-            if (from <= to && (index >= asked || began - seenAt < overlap) && left.size() < MOST_KEPT) {
-                left.add(new Gap(from, to, seenAt));
+            if (from > to || (index < asked && began - seenAt >= overlap)) {
+                return;
             }
+            // Past the limit the newest gaps become one. Its rows are read again, which does no harm.
+            left.add(new Gap(left.size() < MOST_KEPT ? from : left.remove(MOST_KEPT - 1).from, to, seenAt));
         }
 
         Outcome end() {
             while (index < gaps.size() - 1) {
                 leaveGap();
-            }
-            if (left.size() == MOST_KEPT) {
-                return Outcome.PLACE_LOST;
             }
             boolean askedForAll = asked == gaps.size() - 1;
             left.add(new Gap(from, Long.MAX_VALUE, 0));

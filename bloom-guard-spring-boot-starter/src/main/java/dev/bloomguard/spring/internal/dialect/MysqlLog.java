@@ -196,13 +196,14 @@ final class MysqlLog implements LogDialect {
             return "the key log is being removed, or is not as the script made it; run the log script";
         }
         Map<String, String> cluster =
-                MysqlDialect.show(connection, "variables", "wsrep_on", "group_replication_single_primary_mode");
+                MysqlDialect.show(connection, "variables", "wsrep_on", "group_replication_single_primary_mode", "auto_increment_increment");
         boolean isOnlyWriter = dialect.roleOf(connection) == Dialect.Role.PRIMARY
+                && "1".equals(cluster.get("auto_increment_increment"))
                 && !"ON".equals(cluster.get("wsrep_on"))
                 && !"OFF".equals(cluster.get("group_replication_single_primary_mode"));
         return isOnlyWriter
                 ? null
-                : "the key log needs a single primary, and this server is a replica or one of several; after a promotion, reset its replication";
+                : "the key log needs a single primary, and this server is a replica or steps its ids as one of several does; after a promotion, reset its replication";
     }
 
     private static boolean isPlain(List<Fact> table) {

@@ -1,5 +1,7 @@
 package dev.bloomguard.spring.internal.source;
 
+import java.util.concurrent.atomic.AtomicInteger;
+
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -49,6 +51,7 @@ import org.jspecify.annotations.Nullable;
 final class LogReader {
     private static final Log LOG = LogFactory.getLog(LogReader.class);
     private static final int ROWS_OF_A_QUICK_READ = 10_000;
+    private static final int QUICK_RETRIES = 10;
     private static final long BUSY_INTERVAL = SECONDS.toNanos(1);
     private static final long IDLE_INTERVAL = SECONDS.toNanos(10);
     private static final long TRIM_INTERVAL = MINUTES.toNanos(1);
@@ -57,7 +60,7 @@ final class LogReader {
     private static final Duration WRITE_WAIT = Duration.ofSeconds(5);
 
     private static final String NOT_INSTALLED =
-            "the key log is not installed; run the script that BloomGuards.logScript() and"
+            "the key log is not installed, or this user may not read it; run the script that BloomGuards.logScript() and"
                     + " the endpoint's log-script give, or set log.install to true";
 
     private final DataSource dataSource;
@@ -67,6 +70,7 @@ final class LogReader {
     private final List<LogFollower> followers = new CopyOnWriteArrayList<>();
     private final AtomicBoolean upkeepIsPlanned = new AtomicBoolean();
     private final AtomicBoolean readsAhead = new AtomicBoolean();
+    private final AtomicInteger failuresInARow = new AtomicInteger();
     final LongAdder reads = new LongAdder();
 
     private volatile @Nullable LogDialect dialect;
@@ -102,9 +106,7 @@ final class LogReader {
         scheduler.every(BUSY_INTERVAL, () -> {
             // Where no log is installed or expected, an idle application is sent nothing.
             boolean matters = isInstalled || followers.stream().anyMatch(LogFollower::awaitsLog);
-            if (matters
-                    && System.nanoTime() - lastUpkeepAt
-                            >= (trouble != null && isInstalled ? BUSY_INTERVAL : IDLE_INTERVAL)) {
+            if (matters && System.nanoTime() - lastUpkeepAt >= (trouble != null ? interval() : IDLE_INTERVAL)) {
                 planUpkeep();
             }
         });
@@ -312,13 +314,19 @@ final class LogReader {
             try (BorrowedConnection connection =
                     BorrowedConnection.from(dataSource, null, Timing.DEFAULT.shortWait())) {
                 upkeep(connection, began);
+                failuresInARow.set(0);
             } catch (SQLException | RuntimeException failure) {
+                failuresInARow.incrementAndGet();
                 failed(failure);
             }
         }
         lastUpkeepAt = System.nanoTime();
-        nextUpkeepAt = began
-                + (isInstalled ? BUSY_INTERVAL : dialect == null && !mustInspect ? Long.MAX_VALUE / 2 : IDLE_INTERVAL);
+        boolean hasNoLog = dialect == null && !mustInspect;
+        nextUpkeepAt = began + (hasNoLog ? Long.MAX_VALUE / 2 : interval());
+    }
+
+    private long interval() {
+        return isInstalled && failuresInARow.get() < QUICK_RETRIES ? BUSY_INTERVAL : IDLE_INTERVAL;
     }
 
     private void upkeep(BorrowedConnection connection, long began) throws SQLException {

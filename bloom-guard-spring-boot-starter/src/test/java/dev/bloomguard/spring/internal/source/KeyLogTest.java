@@ -147,6 +147,21 @@ class KeyLogTest {
     }
 
     @Test
+    void installingFromAnotherSchemaKeepsTheLogThatIsThere() {
+        onEach(List.of(Driver.POSTGRESQL), db -> {
+            db.items();
+            db.console.run("create schema mine");
+            try (Console other = db.console.with("currentSchema=mine,public");
+                    LoggedGuards instance = new LoggedGuards(other.database)) {
+                BloomGuard guard = instance.start("select code from item");
+                awaitLog(guard, "absent");
+                instance.insert("new");
+                assertThat(guard.mightExist("new")).isTrue();
+            }
+        });
+    }
+
+    @Test
     void copyAndLoadDataAreLogged(@TempDir Path folder) throws Exception {
         try (LoggedGuards db = new LoggedGuards(Driver.POSTGRESQL.newDatabase());
                 Connection connection = db.console.dataSource.getConnection()) {
