@@ -103,7 +103,7 @@ public interface BloomFilter {
         return mightContain(String.valueOf(key));
     }
 
-    /** Answers as {@link #add(Object)} would for each key in turn, and is faster in a fixed filter or in Redis. The batch as a whole is not atomic. */
+    /** Answers as {@link #add(Object)} would for each key in turn, but faster. The batch as a whole is not atomic. */
     boolean[] addAll(Collection<?> keys);
 
     /** The same as {@link #addAll(Collection)}, without the boxes. */
@@ -111,7 +111,7 @@ public interface BloomFilter {
         return addAll(Arrays.stream(keys).boxed().toList());
     }
 
-    /** Answers as {@link #mightContain(Object)} would for each key in turn, and is faster in a fixed filter or in Redis. */
+    /** Answers as {@link #mightContain(Object)} would for each key in turn, but faster. */
     boolean[] mightContainAll(Collection<?> keys);
 
     /** The same as {@link #mightContainAll(Collection)}, without the boxes. */

@@ -18,6 +18,9 @@ import java.util.stream.Stream;
  */
 final class ExpiringFilter extends HashingFilter {
 
+    /** A batch gives up the lock and reads the clock again after this many keys. */
+    private static final int KEYS_PER_TURN = 1_024;
+
     private final long keysPerWindow;
     private final Layout layout;
     private final long seed = ThreadLocalRandom.current().nextLong();
@@ -72,6 +75,13 @@ final class ExpiringFilter extends HashingFilter {
     }
 
     @Override
+    boolean[] checkHashes(long[] hashes) {
+        boolean[] found = new boolean[hashes.length];
+        liveAt(now()).forEach(slice -> slice.bits().mark(hashes, found));
+        return found;
+    }
+
+    @Override
     synchronized boolean addHash(long hash) {
         Slice[] live = advance();
         boolean isNew = live[0].bits().add(hash);
@@ -79,6 +89,29 @@ final class ExpiringFilter extends HashingFilter {
             isNew = !live[i].bits().mightContain(hash);
         }
         return isNew;
+    }
+
+    @Override
+    boolean[] addHashes(long[] hashes) {
+        boolean[] areNew = new boolean[hashes.length];
+        for (int from = 0, count; from < hashes.length; from += count) {
+            count = Math.min(KEYS_PER_TURN, hashes.length - from);
+            System.arraycopy(addInOneTurn(Arrays.copyOfRange(hashes, from, from + count)), 0, areNew, from, count);
+        }
+        return areNew;
+    }
+
+    private synchronized boolean[] addInOneTurn(long[] hashes) {
+        Slice[] live = advance();
+        boolean[] areNew = live[0].bits().addAll(hashes);
+        boolean[] inOlder = new boolean[hashes.length];
+        for (int i = 1; i < live.length; i++) {
+            live[i].bits().mark(hashes, inOlder);
+        }
+        for (int i = 0; i < areNew.length; i++) {
+            areNew[i] &= !inOlder[i];
+        }
+        return areNew;
     }
 
     /** Returns the live slices, of which the first is the current one. The caller holds the monitor. */

@@ -2,7 +2,6 @@ package dev.bloomguard.filter;
 
 import dev.bloomguard.filter.internal.KeyHashes;
 import java.util.Collection;
-import java.util.function.LongPredicate;
 
 /** What all in-memory filters share: each form of a key is hashed, without a box, and the filter sees only hashes. */
 abstract class HashingFilter implements BloomFilter {
@@ -11,21 +10,9 @@ abstract class HashingFilter implements BloomFilter {
 
     abstract boolean checkHash(long hash);
 
-    boolean[] addHashes(long[] hashes) {
-        return each(hashes, this::addHash);
-    }
+    abstract boolean[] addHashes(long[] hashes);
 
-    boolean[] checkHashes(long[] hashes) {
-        return each(hashes, this::checkHash);
-    }
-
-    private static boolean[] each(long[] hashes, LongPredicate question) {
-        boolean[] answers = new boolean[hashes.length];
-        for (int i = 0; i < hashes.length; i++) {
-            answers[i] = question.test(hashes[i]);
-        }
-        return answers;
-    }
+    abstract boolean[] checkHashes(long[] hashes);
 
     @Override
     public boolean add(Object key) {

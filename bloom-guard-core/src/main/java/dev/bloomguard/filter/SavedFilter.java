@@ -1,6 +1,7 @@
 package dev.bloomguard.filter;
 
 import dev.bloomguard.filter.internal.Blocks;
+import dev.bloomguard.filter.internal.FilterTooLargeException;
 import dev.bloomguard.filter.internal.Layers;
 import dev.bloomguard.filter.internal.Layout;
 import java.io.DataInputStream;
@@ -96,28 +97,54 @@ record SavedFilter(boolean scalable, long capacity, double errorRate, long keys,
         requireIntact(keys >= 0 && keys <= (capacity << count) - capacity);
         List<Blocks> layers = new ArrayList<>();
         for (int i = 0; i < count; i++) {
-            layers.add(readLayer(in, checksum));
+            layers.add(readLayer(in, checksum, layers));
         }
         return scalable
                 ? new ScalableFilter(new Layers(capacity, errorRate, keys, layers))
                 : new FixedFilter(capacity, errorRate, layers.get(0));
     }
 
-    private static Blocks readLayer(DataInputStream in, Checksum checksum) throws IOException {
+    private static Blocks readLayer(DataInputStream in, Checksum checksum, List<Blocks> earlier) throws IOException {
         Layout layout = new Layout(in.readLong(), in.readUnsignedByte());
         long seed = in.readLong();
         verify(in, checksum);
         requireIntact(layout.blocks() > 0 && layout.blocks() <= Layout.MAX_BLOCKS);
         requireIntact(layout.probes() > 0 && layout.probes() <= Layout.MAX_PROBES);
-        ByteBuffer chunk = ByteBuffer.allocate(CHUNK_BYTES);
-        Blocks layer = new Blocks(layout, seed);
-        for (LongBuffer words = layer.words(); words.hasRemaining(); ) {
-            int count = Math.min(CHUNK_BYTES / Long.BYTES, words.remaining());
-            in.readFully(chunk.array(), 0, count * Long.BYTES);
-            words.put(chunk.asLongBuffer().limit(count));
+        long bytes = layout.bytes()
+                + earlier.stream().mapToLong(layer -> layer.layout().bytes()).sum();
+        Layout.checkFitsHeap(bytes);
+        Blocks layer;
+        try {
+            layer = readWords(in, layout, seed);
+        } catch (OutOfMemoryError | FilterTooLargeException noRoom) {
+            earlier.clear();
+            throw new FilterTooLargeException(bytes);
         }
         verify(in, checksum);
         return layer;
+    }
+
+    private static Blocks readWords(DataInputStream in, Layout layout, long seed) throws IOException {
+        // A stream does not tell its length. Waiting for a quarter of the words keeps a short one from claiming much
+        // memory, where waiting for them all would double what a whole one needs.
+        List<LongBuffer> early = new ArrayList<>();
+        for (long read = 0; read < layout.bytes() / 4; read += CHUNK_BYTES) {
+            early.add(readChunk(in, layout.bytes() - read));
+        }
+        Blocks layer = new Blocks(layout, seed);
+        LongBuffer words = layer.words();
+        early.forEach(words::put);
+        early.clear();
+        while (words.hasRemaining()) {
+            words.put(readChunk(in, (long) words.remaining() * Long.BYTES));
+        }
+        return layer;
+    }
+
+    private static LongBuffer readChunk(DataInputStream in, long bytesLeft) throws IOException {
+        byte[] chunk = new byte[(int) Math.min(CHUNK_BYTES, bytesLeft)];
+        in.readFully(chunk);
+        return ByteBuffer.wrap(chunk).asLongBuffer();
     }
 
     private static void verify(DataInputStream in, Checksum checksum) throws IOException {

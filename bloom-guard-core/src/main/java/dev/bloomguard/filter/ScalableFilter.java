@@ -28,6 +28,16 @@ final class ScalableFilter extends HashingFilter implements LocalBloomFilter {
     }
 
     @Override
+    boolean[] addHashes(long[] hashes) {
+        return layers.addAll(hashes);
+    }
+
+    @Override
+    boolean[] checkHashes(long[] hashes) {
+        return layers.mightContainAll(hashes);
+    }
+
+    @Override
     public FilterInfo info() {
         synchronized (layers) {
             return new FilterInfo(layers.capacity(), layers.keys(), layers.bytes(), layers.currentErrorRate());

@@ -1,5 +1,6 @@
 package dev.bloomguard.filter;
 
+import static dev.bloomguard.filter.LocalFilterContract.allocatedBytes;
 import static dev.bloomguard.filter.LocalFilterContract.range;
 import static dev.bloomguard.filter.LocalFilterContract.saved;
 import static java.nio.charset.StandardCharsets.UTF_8;
@@ -82,6 +83,16 @@ class SavedFilterTest {
         assertThatIOException()
                 .isThrownBy(() -> read("id,name\n1,Zoë\n".getBytes(UTF_8)))
                 .withMessageContaining("not a saved filter");
+    }
+
+    @Test
+    void theStartOfALargeFilterIsRefusedWithoutItsMemory() throws IOException {
+        byte[] start = Arrays.copyOf(saved(BloomFilter.fixed(20_000_000, 0.001)), 1 << 20);
+
+        long before = allocatedBytes();
+        assertThatIOException().isThrownBy(() -> read(start)).withMessageContaining("truncated");
+
+        assertThat(allocatedBytes() - before).as("of a filter of 35 MiB").isLessThan(8 << 20);
     }
 
     private static byte[] grown() throws IOException {

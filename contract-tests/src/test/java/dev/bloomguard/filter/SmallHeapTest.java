@@ -36,7 +36,7 @@ class SmallHeapTest {
         return file;
     }
 
-    /** Reads each file while most of the heap is taken, so that even the smaller one has no room. */
+    /** Reads each file while most of the heap is taken, so that not even the first quarter of one has room. */
     static final class Reader {
 
         private static final byte[][] BALLAST = new byte[25 * 16][64 << 10];

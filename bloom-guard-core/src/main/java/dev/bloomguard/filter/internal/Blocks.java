@@ -25,7 +25,7 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class Blocks {
 
     /** The keys of a batch that are in progress at once: few enough that their blocks stay in the nearest cache. */
-    private static final int STRIDE = 256;
+    static final int STRIDE = 256;
 
     /** With the array's 16-byte header, two spare words keep a large filter's blocks within one cache line. */
     private static final int PADDING = 2;
@@ -99,12 +99,17 @@ public final class Blocks {
         return true;
     }
 
-    /**
-     * Says of each key whether it may be present. Each round makes one probe for every key still in question,
-     * with no branch on what it reads, so that the cache misses overlap.
-     */
     public boolean[] mightContainAll(long[] hashes) {
         boolean[] found = new boolean[hashes.length];
+        mark(hashes, found);
+        return found;
+    }
+
+    /**
+     * Sets {@code found} for the keys that may be present. Each round makes one probe for every key still in question,
+     * with no branch on what it reads, so that the cache misses overlap.
+     */
+    public void mark(long[] hashes, boolean[] found) {
         VarHandle.acquireFence();
         int stride = Math.min(STRIDE, hashes.length);
         int[] candidates = new int[stride];
@@ -127,7 +132,6 @@ public final class Blocks {
                 found[candidates[i]] = true;
             }
         }
-        return found;
     }
 
     private int keepHits(int[] candidates, long[] pending, int[] blocks, int count) {

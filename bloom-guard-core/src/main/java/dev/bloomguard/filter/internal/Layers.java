@@ -51,6 +51,14 @@ public final class Layers {
         return false;
     }
 
+    public boolean[] mightContainAll(long[] hashes) {
+        boolean[] found = first.mightContainAll(hashes);
+        for (Blocks layer : later) {
+            layer.mark(hashes, found);
+        }
+        return found;
+    }
+
     /** Adds a key and says whether it was new. */
     public synchronized boolean add(long hash) {
         if (mightContain(hash)) {
@@ -59,6 +67,22 @@ public final class Layers {
         layerWithRoom().addAlone(hash);
         keys++;
         return true;
+    }
+
+    /** Adds keys in order and says of each whether it was new. */
+    public boolean[] addAll(long[] hashes) {
+        boolean[] added = new boolean[hashes.length];
+        for (int from = 0, to; from < hashes.length; from = to) {
+            to = from + Math.min(Blocks.STRIDE, hashes.length - from);
+            // The batch check overlaps the cache misses, so that each add finds its first blocks at hand.
+            boolean[] found = mightContainAll(Arrays.copyOfRange(hashes, from, to));
+            synchronized (this) {
+                for (int i = from; i < to; i++) {
+                    added[i] = !found[i - from] && add(hashes[i]);
+                }
+            }
+        }
+        return added;
     }
 
     /** Adds keys without looking for them first, which is much faster. A repeated key takes room again. */

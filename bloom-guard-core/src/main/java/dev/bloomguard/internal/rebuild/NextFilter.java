@@ -142,7 +142,7 @@ public final class NextFilter {
             fill(target, stored);
             stored = new HashList();
         }
-        heldWritten.chunksFrom(0).forEach(chunk -> Arrays.stream(chunk).forEach(target::add));
+        heldWritten.chunksFrom(0).forEach(target::addAll);
         return target;
     }
 
