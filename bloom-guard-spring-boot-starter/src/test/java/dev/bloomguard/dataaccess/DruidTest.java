@@ -136,6 +136,42 @@ class DruidTest {
         }
     }
 
+    @ParameterizedTest
+    @CsvSource({"MYSQL", "POSTGRESQL"})
+    void keyLogIsReadThroughTheFirewall(Server server) {
+        Database database = server.newDatabase();
+        sql(database)
+                .execute(
+                        "create table ticket (id bigint primary key, code varchar(20) unique, due date, stage varchar(20))");
+        Database owner = ownerOf(server, database);
+        // The firewall refuses the script, as it does any migration with a trigger.
+        JpaApp.start(
+                        owner,
+                        List.of(Ticket.class, Tickets.class),
+                        "spring.jpa.hibernate.ddl-auto=none",
+                        "bloom-guard.sharing=log",
+                        "bloom-guard.defaults.log.install=true")
+                .close();
+        try (JpaApp app = JpaApp.start(
+                owner,
+                List.of(Ticket.class, Tickets.class, Pool.class),
+                "spring.jpa.hibernate.ddl-auto=none",
+                "bloom-guard.sharing=auto")) {
+            Tickets tickets = app.bean(Tickets.class);
+            sql(database).execute("insert into ticket (id, code) values (1, 'code-1')");
+
+            assertStopped(app, i -> tickets.existsByCode("code-" + i));
+
+            DruidDataSource pool = app.bean(DruidDataSource.class);
+            WallFilter wall = (WallFilter) pool.getProxyFilters().get(1);
+            assertThat(wall.getProvider().getBlackList()).isEmpty();
+            assertThat(app.guard("ticket-code").status().reason()).isEqualTo("rejecting");
+            assertThat(app.guard("ticket-code").status().rejected()).isGreaterThan(FLOOD / 2);
+            assertThat(wall.getViolationCount() + pool.getErrorCount() + pool.getDiscardCount())
+                    .isZero();
+        }
+    }
+
     private static void assertStopped(JpaApp app, IntPredicate exists) {
         app.awaitRejection(() -> exists.test(-1));
         long before = app.hibernate().getStatistics().getPrepareStatementCount();

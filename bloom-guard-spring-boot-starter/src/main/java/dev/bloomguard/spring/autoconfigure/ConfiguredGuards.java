@@ -1,8 +1,5 @@
 package dev.bloomguard.spring.autoconfigure;
 
-import org.apache.commons.logging.Log;
-import org.apache.commons.logging.LogFactory;
-
 import com.github.benmanes.caffeine.cache.Caffeine;
 import dev.bloomguard.BloomGuard;
 import dev.bloomguard.KeySource;
@@ -38,6 +35,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
+import org.apache.commons.logging.Log;
+import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.context.ApplicationEventPublisher;
@@ -46,7 +45,6 @@ import org.springframework.util.StringUtils;
 /** Builds guards from the properties and the beans that they name. */
 final class ConfiguredGuards implements GuardFactory {
     private static final Log LOG = LogFactory.getLog(ConfiguredGuards.class);
-
 
     /** For each guard. They take about 100 bytes each, and only keys that the filter has wrong take one. */
     private static final int RECENT_OUTCOMES = 20_000;
@@ -211,7 +209,9 @@ final class ConfiguredGuards implements GuardFactory {
                 || !(keys instanceof JdbcKeySource table)
                 || table.isRouted()) {
             if (kind == SharingKind.LOG) {
-                LOG.warn("Guard '" + settings.name() + "' confirms absent keys, because the key log serves only a table behind a DataSource that does not route");
+                LOG.warn(
+                        "Guard '" + settings.name()
+                                + "' confirms absent keys, because the key log serves only a table behind a DataSource that does not route");
             }
             return Optional.empty();
         }

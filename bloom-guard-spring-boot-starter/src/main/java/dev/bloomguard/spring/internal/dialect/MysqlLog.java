@@ -195,8 +195,12 @@ final class MysqlLog implements LogDialect {
         if (stamp.isEmpty() || stamp.startsWith(REMOVED) || !isPlain(log)) {
             return "the key log is being removed, or is not as the script made it; run the log script";
         }
-        Map<String, String> cluster =
-                MysqlDialect.show(connection, "variables", "wsrep_on", "group_replication_single_primary_mode", "auto_increment_increment");
+        Map<String, String> cluster = MysqlDialect.show(
+                connection,
+                "variables",
+                "wsrep_on",
+                "group_replication_single_primary_mode",
+                "auto_increment_increment");
         boolean isOnlyWriter = dialect.roleOf(connection) == Dialect.Role.PRIMARY
                 && "1".equals(cluster.get("auto_increment_increment"))
                 && !"ON".equals(cluster.get("wsrep_on"))

@@ -33,6 +33,7 @@ import org.jspecify.annotations.Nullable;
  * refuses to drop or retype them, where the body of a function would just fail each write afterwards.
  */
 record PostgresqlLog(Dialect dialect) implements LogDialect {
+    private static final String NEXT_XID = "(select pg_snapshot_xmax(pg_current_snapshot()))";
     private static final String FUNCTION = "to_regprocedure('bloom_guard_append(text, text[])')";
     private static final String APPEND =
             "begin insert into %s.bloom_guard_log (source, parts) values ($1, $2); return false; end";
@@ -44,10 +45,10 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
     private static final String NOT_PLAIN = "its table is a view, or has rows in other tables by inheritance";
     private static final int ROWS_OF_A_STEP = 5_000;
 
-    /** Null while the first row or the state is missing, or the state is from before a restart. */
-    private static final String IDENTITY = "(select s.token || l.source || p.xmin || ' ' || c.xmin"
+    /** Null while the first row or the state is missing, or the state is from a dump of another server. */
+    private static final String IDENTITY = "(select s.token || l.source || p.xmin || ' ' || c.xmin || ' ' || extract(epoch from pg_postmaster_start_time())"
             + " from bloom_guard_log_state s, bloom_guard_log l, pg_proc p, pg_class c"
-            + " where s.started = pg_postmaster_start_time() and l.xid = '0' and l.id = 0"
+            + " where s.mark <= " + NEXT_XID + " and l.xid = '0' and l.id = 0"
             + " and p.oid = " + FUNCTION + " and c.oid = l.tableoid)";
 
     /** The function runs with its owner's rights, so that writers need no grant. It names nothing but its own table. */
@@ -60,7 +61,7 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
                 parts text[],
                 primary key (xid, id));
               create unlogged table if not exists bloom_guard_log_state (
-                id int primary key, token text, started timestamptz, watermark xid8, mark xid8, marked_at timestamptz);
+                id int primary key, token text, watermark xid8, mark xid8, marked_at timestamptz);
               -- The log holds keys, so default privileges must not open it to other roles.
               for grantee in select distinct case a.grantee when 0 then 'public' else a.grantee::regrole::text end
                   from pg_class c, aclexplode(c.relacl) a where c.oid = 'bloom_guard_log'::regclass and a.grantee <> c.relowner loop
@@ -113,14 +114,15 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
     @Override
     public boolean isOwnCode(String name, String body) {
         return name.equals("bloom_guard_append")
-                ? body.matches(Pattern.quote(APPEND).replace("%I", "\\E(\\w+|\"[^\"]+\")\\Q"))
+                ? body.matches(Pattern.quote(APPEND).replace("%s", "\\E(\\w+|\"[^\"]+\")\\Q"))
                 : LoggedTable.TRIGGER.matcher(name).matches() && body.equals(NEVER);
     }
 
     @Override
     public boolean isInstalled(BorrowedConnection connection) throws SQLException {
         return !connection
-                .text("select n" + FROM_ONE_ROW + " where has_table_privilege(cast(to_regclass('bloom_guard_log') as oid), 'select')")
+                .text("select n" + FROM_ONE_ROW
+                        + " where has_table_privilege(cast(to_regclass('bloom_guard_log') as oid), 'select')")
                 .isEmpty();
     }
 
@@ -128,10 +130,10 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
     public Inspection inspect(BorrowedConnection connection, Collection<LoggedTable> tables) throws SQLException {
         if (connection.text("select " + IDENTITY + FROM_ONE_ROW).isEmpty()) {
             connection.update("insert into bloom_guard_log values ('0', 0, gen_random_uuid()) on conflict do nothing");
-            connection.update("delete from bloom_guard_log_state where started <> pg_postmaster_start_time()");
+            connection.update("delete from bloom_guard_log_state where mark > " + NEXT_XID);
             connection.update(
                     "insert into bloom_guard_log_state values"
-                            + " (1, gen_random_uuid(), pg_postmaster_start_time(), '0', '0', '-infinity') on conflict do nothing");
+                            + " (1, gen_random_uuid(), '0', '0', '-infinity') on conflict do nothing");
         }
         Map<String, Tree> trees = trees(connection, tables);
         List<LoggedTable> ordered = List.copyOf(tables);
@@ -213,7 +215,7 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
                     + ", null, cast(pg_current_snapshot() as text), cast(watermark as text)"
                     + " from bloom_guard_log_state"
                     + rows.formatted(
-                            "xid >= (select cast(? as xid8)) and xid < (select pg_snapshot_xmax(pg_current_snapshot()))")
+                            "xid >= (select cast(? as xid8)) and xid < " + NEXT_XID)
                     + rows.formatted("xid = any (cast((select cast(? as xid8[])) as xid8[]))");
             Parameters values = Parameters.of(List.of(last[1], "{" + last[2] + "}"));
             outcome = Outcome.CHANGED;
@@ -261,7 +263,7 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
                 <= connection.update("delete from bloom_guard_log where (xid, id) in ("
                         + due.formatted("xid > '0' and xid < (select watermark from bloom_guard_log_state)")
                         + " union all "
-                        + due.formatted("xid >= (select pg_snapshot_xmax(pg_current_snapshot()))") + ")");
+                        + due.formatted("xid >= " + NEXT_XID) + ")");
     }
 
     @Override
