@@ -60,11 +60,8 @@ public interface KeyChecks {
      */
     CompletableFuture<Verdict[]> confirmLater(List<Object> keys);
 
-    /** Counts a lookup that the caller passes for a reason of its own, and that says nothing about the guard's health. */
-    void countOpen(OpenCause cause);
-
     /**
-     * The same for a reason that leaves the database unprotected. While most lookups that the filter lacks pass like this,
+     * Counts a lookup that the caller passes for a reason of its own. While most lookups that the filter lacks pass like this,
      * the status and the log give that reason.
      *
      * @param key null if it is not known, and then the filter is taken to lack it

@@ -295,17 +295,12 @@ record Lookups(
     }
 
     @Override
-    public void countOpen(OpenCause cause) {
-        counters.open(cause).increment();
-    }
-
-    @Override
     public void countOpen(OpenCause cause, @Nullable Object key, String why) {
         long hash = hasher.hash(key);
         if (hash == CANNOT_TELL || !state.get().filter().mightContain(hash)) {
             protection.passed(cause, why);
         }
-        countOpen(cause);
+        counters.open(cause).increment();
     }
 
     @Override

@@ -46,10 +46,11 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
     private static final int ROWS_OF_A_STEP = 5_000;
 
     /** Null while the first row or the state is missing, or the state is from a dump of another server. */
-    private static final String IDENTITY = "(select s.token || l.source || p.xmin || ' ' || c.xmin || ' ' || extract(epoch from pg_postmaster_start_time())"
-            + " from bloom_guard_log_state s, bloom_guard_log l, pg_proc p, pg_class c"
-            + " where s.mark <= " + NEXT_XID + " and l.xid = '0' and l.id = 0"
-            + " and p.oid = " + FUNCTION + " and c.oid = l.tableoid)";
+    private static final String IDENTITY =
+            "(select s.token || l.source || p.xmin || ' ' || c.xmin || ' ' || extract(epoch from pg_postmaster_start_time())"
+                    + " from bloom_guard_log_state s, bloom_guard_log l, pg_proc p, pg_class c"
+                    + " where s.mark <= " + NEXT_XID + " and l.xid = '0' and l.id = 0"
+                    + " and p.oid = " + FUNCTION + " and c.oid = l.tableoid)";
 
     /** The function runs with its owner's rights, so that writers need no grant. It names nothing but its own table. */
     private static final String CREATE = """
@@ -131,9 +132,8 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
         if (connection.text("select " + IDENTITY + FROM_ONE_ROW).isEmpty()) {
             connection.update("insert into bloom_guard_log values ('0', 0, gen_random_uuid()) on conflict do nothing");
             connection.update("delete from bloom_guard_log_state where mark > " + NEXT_XID);
-            connection.update(
-                    "insert into bloom_guard_log_state values"
-                            + " (1, gen_random_uuid(), '0', '0', '-infinity') on conflict do nothing");
+            connection.update("insert into bloom_guard_log_state values"
+                    + " (1, gen_random_uuid(), '0', '0', '-infinity') on conflict do nothing");
         }
         Map<String, Tree> trees = trees(connection, tables);
         List<LoggedTable> ordered = List.copyOf(tables);
@@ -214,8 +214,7 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
             String sql = "select " + expected.stampSql()
                     + ", null, cast(pg_current_snapshot() as text), cast(watermark as text)"
                     + " from bloom_guard_log_state"
-                    + rows.formatted(
-                            "xid >= (select cast(? as xid8)) and xid < " + NEXT_XID)
+                    + rows.formatted("xid >= (select cast(? as xid8)) and xid < " + NEXT_XID)
                     + rows.formatted("xid = any (cast((select cast(? as xid8[])) as xid8[]))");
             Parameters values = Parameters.of(List.of(last[1], "{" + last[2] + "}"));
             outcome = Outcome.CHANGED;
