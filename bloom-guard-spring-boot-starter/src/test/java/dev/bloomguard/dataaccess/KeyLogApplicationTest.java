@@ -13,6 +13,7 @@ import dev.bloomguard.dataaccess.OrdinaryApplicationTest.Library;
 import dev.bloomguard.internal.Diagnosis;
 import dev.bloomguard.internal.GuardParts;
 import dev.bloomguard.spring.BloomGuards;
+import dev.bloomguard.spring.internal.actuate.GuardEndpoint;
 import dev.bloomguard.testservers.Database;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -143,6 +144,12 @@ class KeyLogApplicationTest {
         try (Shop shop = Shop.start(
                 Server.POSTGRESQL, "bloom-guard.defaults.log.install=true", "bloom-guard.defaults.log.lag=60000")) {
             shop.awaitLog();
+            GuardEndpoint endpoint = new GuardEndpoint(shop.app.bean(BloomGuards.class), false);
+            assertThat(endpoint.read("book-isbn", "log-script", null).getBody())
+                    .asString()
+                    .contains("create trigger", "isbn")
+                    .doesNotContain("book-id");
+            assertThat(endpoint.guard("book-isbn").getBody()).containsKeys("way", "logReads", "logBehindMillis");
             long waits = shop.diagnosis().confirmationWaits();
             long rejected = shop.guard().status().rejected();
             flood(4, FLOOD, i -> assertThat(shop.has("isbn-" + i)).isFalse());
