@@ -38,8 +38,9 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
     private static final String APPEND =
             "begin insert into %s.bloom_guard_log (source, parts) values ($1, $2); return false; end";
     private static final String NEVER = "begin return null; end";
-    private static final String BODY = "format('" + APPEND + "', (select cast(cast(relnamespace as regnamespace) as text)"
-            + " from pg_class where oid = to_regclass('bloom_guard_log')))";
+    private static final String BODY =
+            "format('" + APPEND + "', (select cast(cast(relnamespace as regnamespace) as text)"
+                    + " from pg_class where oid = to_regclass('bloom_guard_log')))";
     private static final String FUNCTION_IS_OURS = "exists (select 1 from pg_proc where oid = " + FUNCTION
             + " and prosecdef and provolatile = 'v' and prosrc = " + BODY + ")";
     private static final String NOT_PLAIN = "its table is a view, or has rows in other tables by inheritance";

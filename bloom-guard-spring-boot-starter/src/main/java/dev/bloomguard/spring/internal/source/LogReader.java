@@ -35,6 +35,7 @@ import javax.sql.DataSource;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.StringUtils;
 
 /**
  * Reads the key log of one database for all its guards, and hands each key to the {@link LogFollower}s of its table.
@@ -271,7 +272,7 @@ final class LogReader {
     static String describe(Exception failure) {
         return "the key log's reader "
                 + (failure instanceof SQLException sql
-                        ? SqlFailures.describe(sql)
+                        ? StringUtils.trimTrailingCharacter(SqlFailures.describe(sql), '.')
                         : "failed with " + failure.getClass().getName());
     }
 
