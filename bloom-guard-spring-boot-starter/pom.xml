@@ -44,6 +44,26 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-jdbc</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-r2dbc</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.data</groupId>
+      <artifactId>spring-data-mongodb</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.mongodb</groupId>
+      <artifactId>mongodb-driver-sync</artifactId>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.hibernate.orm</groupId>
       <artifactId>hibernate-core</artifactId>
       <scope>provided</scope>
@@ -298,8 +318,16 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- The tests run on Boot 3, which cannot load this jar's auto-configuration. -->
-          <classpathDependencyExcludes>org.springframework.boot:spring-boot-health</classpathDependencyExcludes>
+          <classpathDependencyExcludes>
+            <!-- The tests run on Boot 3, which cannot load this jar's auto-configuration. -->
+            <exclude>org.springframework.boot:spring-boot-health</exclude>
+            <!-- Boot would set these stores up in every test. The applications in consumer/ test them. -->
+            <exclude>org.springframework.data:spring-data-mongodb</exclude>
+            <exclude>org.springframework.data:spring-data-r2dbc</exclude>
+            <exclude>org.springframework:spring-r2dbc</exclude>
+            <exclude>org.mongodb:*</exclude>
+            <exclude>io.r2dbc:*</exclude>
+          </classpathDependencyExcludes>
         </configuration>
       </plugin>
       <plugin>

@@ -16,7 +16,9 @@
     <module>kotlin</module>
     <module>minimal</module>
     <module>mongodb</module>
+    <module>mongodb-reactive</module>
     <module>r2dbc</module>
+    <module>sql</module>
     <module>shardingsphere</module>
   </modules>
 

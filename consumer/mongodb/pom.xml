@@ -9,7 +9,7 @@
     <version>1</version>
   </parent>
   <artifactId>consumer-mongodb</artifactId>
-  <description>The MongoDB recipe of docs/other-stores.md.</description>
+  <description>A guard on Spring Data MongoDB, with one annotation and no setting.</description>
 
   <dependencies>
     <dependency>

@@ -9,7 +9,7 @@
     <version>1</version>
   </parent>
   <artifactId>consumer-r2dbc</artifactId>
-  <description>The R2DBC recipe of docs/other-stores.md.</description>
+  <description>A guard on Spring Data R2DBC, with one annotation and no setting.</description>
 
   <dependencies>
     <dependency>

@@ -1,3 +1,1 @@
-bloom-guard.guards.users:
-  key-source: userIds
 spring.sql.init.mode: always

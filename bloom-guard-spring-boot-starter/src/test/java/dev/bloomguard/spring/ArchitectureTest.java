@@ -97,7 +97,14 @@ class ArchitectureTest {
                 "org.mybatis..",
                 "com.baomidou..",
                 "com.github.pagehelper..");
-        keep("..internal.[intercept|watch]..", "reactor..", "kotlin..", "kotlinx..");
+        keep("..internal.[intercept|watch]..", "kotlin..", "kotlinx..");
+        keep("..[internal.intercept|internal.watch|mapping.data]..", "reactor..");
+        keep(
+                "..mapping.data..",
+                "com.mongodb..",
+                "org.bson..",
+                "io.r2dbc..",
+                "org.springframework.data.[jdbc|relational|r2dbc|mongodb]..");
         keep("..redis..", "org.redisson..", "io.lettuce..", "org.springframework.data.redis..");
     }
 

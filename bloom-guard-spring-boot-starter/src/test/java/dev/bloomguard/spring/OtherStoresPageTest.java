@@ -11,14 +11,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Holds the recipes in docs/other-stores.md to the applications in consumer/ that run them on real servers. */
+/** Holds the examples in docs/other-stores.md to the applications in consumer/ that run them on real servers. */
 class OtherStoresPageTest {
 
-    private static final Pattern CODE_BLOCK = Pattern.compile("```\\w+\n(.*?)```", Pattern.DOTALL);
+    private static final Pattern CODE_BLOCK = Pattern.compile("```java\n(.*?)```", Pattern.DOTALL);
 
     @ParameterizedTest
-    @CsvSource({"MongoDB, mongodb", "R2DBC, r2dbc"})
-    void everySnippetIsCodeOfTheTestedApplication(String heading, String module) throws IOException {
+    @CsvSource({"A table and a column, sql/jdbc-template", "Spring Data, sql/data-jdbc mongodb-reactive"})
+    void everySnippetIsCodeOfTheTestedApplication(String heading, String modules) throws IOException {
         String section = Files.readString(Path.of("../docs/other-stores.md"))
                 .split("\n## " + heading + "\n", 2)[1]
                 .split("\n## ", 2)[0];
@@ -27,7 +27,11 @@ class OtherStoresPageTest {
                 .results()
                 .map(block -> withoutIndentation(block.group(1)))
                 .toList();
-        String application = withoutIndentation(sourcesOf(module));
+        StringBuilder sources = new StringBuilder();
+        for (String module : modules.split(" ", -1)) {
+            sources.append(sourcesOf(module));
+        }
+        String application = withoutIndentation(sources.toString());
 
         assertThat(snippets)
                 .isNotEmpty()

@@ -129,6 +129,48 @@ class TableGuardsTest {
         }
     }
 
+    static class Reserved {
+        private final JdbcTemplate jdbc;
+
+        Reserved(JdbcTemplate jdbc) {
+            this.jdbc = jdbc;
+        }
+
+        @BloomGuarded(table = "order", column = "ShortCode", key = "#key")
+        public List<String> find(String sql, String key) {
+            return jdbc.queryForList(sql, String.class, key);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"postgresql", "mariadb"})
+    void theKeyLogVouchesForSuchAGuard(String server) {
+        boolean mariadb = server.equals("mariadb");
+        Database database =
+                mariadb ? MariaDb.shared().newDatabase() : Postgres.shared().newDatabase();
+        Function<String, String> sql = text -> mariadb ? text.replace('"', '`') : text;
+        JdbcTemplate outside = new JdbcTemplate(plain(database));
+        outside.execute(sql.apply("create table \"order\" (\"ShortCode\" varchar(20) primary key)"));
+        String select = sql.apply("select \"ShortCode\" from \"order\" where \"ShortCode\" = ?");
+
+        try (var app = on(database, Reserved.class)
+                .set("bloom-guard.sharing=log", "bloom-guard.defaults.log.install=true")
+                .start()) {
+            Reserved orders = app.getBean(Reserved.class);
+            BloomGuard guard = TestApp.guard(app, "order-short-code");
+            await().pollInSameThread().atMost(Duration.ofSeconds(30)).untilAsserted(() -> {
+                assertThat(orders.find(select, "new")).isEmpty();
+                assertThat(guard.status().rejected())
+                        .as(guard.status().reason())
+                        .isPositive();
+            });
+
+            outside.execute(sql.apply("insert into \"order\" values ('new')"));
+
+            assertThat(orders.find(select, "new")).containsExactly("new");
+        }
+    }
+
     static class WrongTable {
         @BloomGuarded(table = "lnk", column = "code")
         public List<String> find(String code) {

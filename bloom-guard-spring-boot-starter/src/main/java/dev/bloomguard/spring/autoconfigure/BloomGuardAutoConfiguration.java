@@ -5,6 +5,8 @@ import dev.bloomguard.spring.internal.annotated.GuardedMethods;
 import dev.bloomguard.spring.internal.caller.LocalCommits;
 import dev.bloomguard.spring.internal.mapping.DataAccess;
 import dev.bloomguard.spring.internal.mapping.Frameworks;
+import dev.bloomguard.spring.internal.mapping.data.RepositoryCheck;
+import dev.bloomguard.spring.internal.mapping.data.SpringDataAccess;
 import dev.bloomguard.spring.internal.mapping.table.TableAccess;
 import dev.bloomguard.spring.internal.properties.BloomGuardProperties;
 import dev.bloomguard.spring.internal.registry.DisabledGuards;
@@ -20,6 +22,7 @@ import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.BeanDefinitionRegistry;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigureOrder;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnProperty;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
@@ -131,6 +134,22 @@ public final class BloomGuardAutoConfiguration {
         @DependsOnDatabaseInitialization
         WarmUp bloomGuardWarmUp(GuardRegistry registry, ApplicationContext context) {
             return new WarmUp(registry, context);
+        }
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnProperty(name = "bloom-guard.enabled", matchIfMissing = true, havingValue = "true")
+    @ConditionalOnClass(name = "org.springframework.data.repository.Repository")
+    static class SpringData {
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static RepositoryCheck bloomGuardRepositoryCheck(ConfigurableListableBeanFactory beans) {
+            return new RepositoryCheck(beans);
+        }
+
+        @Bean
+        static SpringDataAccess bloomGuardSpringDataAccess(ConfigurableListableBeanFactory beans) {
+            return new SpringDataAccess(beans);
         }
     }
 

@@ -4,7 +4,6 @@ import dev.bloomguard.spring.internal.annotated.GuardedMethods;
 import dev.bloomguard.spring.internal.mapping.GuardSharing;
 import dev.bloomguard.spring.internal.mapping.jpa.HibernateFactories;
 import dev.bloomguard.spring.internal.mapping.jpa.JpaAccess;
-import dev.bloomguard.spring.internal.mapping.jpa.RepositoryCheck;
 import dev.bloomguard.spring.internal.registry.GuardRegistry;
 import dev.bloomguard.spring.internal.source.TableRenames;
 import org.springframework.beans.factory.ObjectProvider;
@@ -33,13 +32,6 @@ public final class BloomGuardJpaAutoConfiguration {
             TableRenames renames,
             HibernateFactories.Watcher watcher) {
         return new HibernateFactories(beans, () -> sharing.getObject().anyLearnsWrites(), renames, watcher);
-    }
-
-    @Bean
-    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
-    @ConditionalOnClass(name = "org.springframework.data.jpa.repository.JpaRepository")
-    static RepositoryCheck bloomGuardRepositoryCheck(ConfigurableListableBeanFactory beans) {
-        return new RepositoryCheck(beans);
     }
 
     @Bean

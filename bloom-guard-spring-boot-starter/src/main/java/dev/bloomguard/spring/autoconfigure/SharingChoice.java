@@ -95,7 +95,16 @@ final class SharingChoice implements GuardSharing {
 
     /** The same, once the source is known. */
     boolean learnsWrites(String guardName, GuardSource source) {
-        return learnsWrites(properties.sharingOf(guardName), source.keys() instanceof QueryableKeySource);
+        return learnsWrites(sharingOf(guardName, source), source.keys() instanceof QueryableKeySource);
+    }
+
+    /** An application-wide {@code redis} or {@code none} must not make a guard trust a filter that nothing teaches. */
+    private SharingKind sharingOf(String guardName, GuardSource source) {
+        SharingKind set = properties.sharingOf(guardName);
+        boolean unwatched = source.mapped() != null
+                && !source.mapped().canLearnWrites()
+                && source.keys() instanceof QueryableKeySource;
+        return unwatched && (set == SharingKind.REDIS || set == SharingKind.NONE) ? SharingKind.AUTO : set;
     }
 
     /** An inferred guard need not have any settings, so the sharing of such guards always counts. */
@@ -111,7 +120,7 @@ final class SharingChoice implements GuardSharing {
 
     /** Empty for a guard whose instance is the only one that writes. */
     Optional<Sharing> choose(GuardSettings settings, GuardSource source) {
-        return switch (properties.sharingOf(settings.name())) {
+        return switch (sharingOf(settings.name(), source)) {
             case NONE -> Optional.empty();
             case REDIS -> Optional.of(redis());
             case DATABASE, LOG -> Optional.of(database(settings, source));

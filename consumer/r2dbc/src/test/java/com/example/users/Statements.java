@@ -20,10 +20,17 @@ public class Statements implements ProxyExecutionListener {
     }
 
     static long ofTheSource() {
-        return SENT.stream().filter(sql -> sql.startsWith("select id from")).count();
+        return SENT.stream().filter(Statements::isOfTheSource).count();
     }
 
     static long ofTheRepository() {
-        return SENT.stream().filter(sql -> sql.startsWith("SELECT")).count();
+        return SENT.stream()
+                .filter(sql -> sql.startsWith("SELECT") && !isOfTheSource(sql))
+                .count();
+    }
+
+    /** The guard selects only the column that it looks in. */
+    private static boolean isOfTheSource(String sql) {
+        return sql.matches("SELECT (\\S+) FROM \\S+ WHERE \\1 IN .*");
     }
 }

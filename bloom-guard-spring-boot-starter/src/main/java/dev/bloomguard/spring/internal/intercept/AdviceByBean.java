@@ -37,8 +37,8 @@ final class AdviceByBean {
 
     private record Entry(WeakReference<Object> bean, InnerAdvice advice) {}
 
-    /** @param locks whether a data-access framework knows that the method reads with a lock */
-    AdviceByBean(AnnotatedMethod<BloomGuarded> method, ValueType result, boolean locks, Mocks mocks) {
+    /** @param known why every call must pass, if a data-access framework knows a reason */
+    AdviceByBean(AnnotatedMethod<BloomGuarded> method, ValueType result, @Nullable String known, Mocks mocks) {
         this.method = method;
         this.mocks = mocks;
         if (!result.hasEmptyForm() && method.annotation().orThrow() == Throwable.class) {
@@ -46,7 +46,7 @@ final class AdviceByBean {
                     + " stands for a missing key; set orElse or orThrow, or guard a method that returns an Optional or a List";
             warn(obstacle);
         } else {
-            obstacle = locks || beginsSerializable(method) ? InnerAdvice.LOCKS : null;
+            obstacle = beginsSerializable(method) ? InnerAdvice.LOCKS : known;
         }
     }
 

@@ -80,7 +80,10 @@ final class GuardedCall implements MethodInterceptor {
         mayWait = returns::mayWait;
         standIn = call -> this.returns.reject(call.getArguments());
         adviceByBean = new AdviceByBean(
-                method, returns.value(), target.guard().frameworks().locks(method), mocks);
+                method,
+                returns.value(),
+                target.guard().frameworks().locks(method) ? InnerAdvice.LOCKS : target.obstacle(),
+                mocks);
         missCheck = new MissCheck(guard, method, returns.value().type(), expression.parameter());
         repeats = new RepeatedKeys(returns, method.parameterCount(), guard::now);
         batch = new GuardedBatch(returns, method, expression.parameter());

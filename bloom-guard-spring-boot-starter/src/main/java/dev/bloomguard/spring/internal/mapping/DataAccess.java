@@ -66,6 +66,11 @@ public interface DataAccess {
         return false;
     }
 
+    /** Whether the framework itself has a query of this name, such as {@code Item.findByTitle}. */
+    default boolean hasNamedQuery(String name) {
+        return false;
+    }
+
     /** What the framework must do when a call of this method is rejected. It is asked once, for every guarded method. */
     default @Nullable RejectionResult rejectionOf(AnnotatedMethod<BloomGuarded> method) {
         return null;

@@ -1,6 +1,8 @@
 package dev.bloomguard.spring.internal.mapping;
 
 import dev.bloomguard.KeySource;
+import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.source.FormatChoice;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
@@ -9,16 +11,28 @@ import org.jspecify.annotations.Nullable;
 public interface MappedKeys {
 
     /** Where the framework stores the entity, or null if it has no single place, as with tenants. */
-    @Nullable
-    DataSource dataSource();
+    default @Nullable DataSource dataSource() {
+        return null;
+    }
 
     /** Plain SQL that selects every key, or null for a store that JDBC does not reach. */
-    @Nullable
-    String query();
+    default @Nullable String query() {
+        return null;
+    }
 
     /** Whether the {@code data-source} of the defaults applies. It is meant for queries, and does not say where an entity is. */
     default boolean takesDefaultDataSource() {
         return false;
+    }
+
+    /** False if nothing watches this framework's writes, so that the guard must not trust its filter under any sharing. */
+    default boolean canLearnWrites() {
+        return true;
+    }
+
+    /** Why every call of this method must pass, in words that follow its name; or null. It is asked once the guard is built. */
+    default @Nullable String whyUnfitFor(AnnotatedMethod<BloomGuarded> method) {
+        return null;
     }
 
     /** Whether the attribute is the entity's id, which the database generates if an insert leaves it out. */

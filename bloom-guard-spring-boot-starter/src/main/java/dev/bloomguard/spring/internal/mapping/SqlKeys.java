@@ -1,5 +1,7 @@
 package dev.bloomguard.spring.internal.mapping;
 
+import dev.bloomguard.spring.BloomGuarded;
+import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.source.DataSourceKind;
 import dev.bloomguard.spring.internal.source.FormatChoice;
 import dev.bloomguard.spring.internal.source.JdbcKeySource;
@@ -15,8 +17,8 @@ public abstract class SqlKeys implements MappedKeys {
     protected final String guardName;
     private final String query;
     private final ListableBeanFactory beans;
-    private boolean ignoresCase;
-    private boolean built;
+    private volatile boolean ignoresCase;
+    private boolean someIgnoreCase;
 
     protected SqlKeys(String guardName, String query, ListableBeanFactory beans) {
         this.guardName = guardName;
@@ -53,13 +55,16 @@ public abstract class SqlKeys implements MappedKeys {
         }
     }
 
-    /** Makes the guard ignore case for all its methods, which one method that ignores case requires. */
-    public synchronized void ignoreCase() {
-        if (built && !ignoresCase) {
-            throw new IllegalArgumentException("The method ignores case, but guard '" + guardName + "' was built before"
-                    + " its bean's type was known. Declare the bean with the type that has the method.");
-        }
-        ignoresCase = true;
+    /** One method that ignores case makes the guard do so for all. */
+    public synchronized void prepareFor(AnnotatedMethod<BloomGuarded> method) {
+        someIgnoreCase |= InferredGuard.ignoresCase(method);
+    }
+
+    @Override
+    public @Nullable String whyUnfitFor(AnnotatedMethod<BloomGuarded> method) {
+        return InferredGuard.ignoresCase(method) && !ignoresCase
+                ? "ignores case, and its guard's source does not"
+                : null;
     }
 
     @Override
@@ -70,7 +75,7 @@ public abstract class SqlKeys implements MappedKeys {
                     + " application's are " + dataSources().keySet() + ". Name one in bloom-guard.guards." + guardName
                     + ".data-source.");
         }
-        built = true;
+        ignoresCase = someIgnoreCase;
         JdbcKeySource source = open(database, format);
         source = named != null ? source.onNamedDataSource() : source;
         return ignoresCase ? source.ignoringCase() : source;

@@ -47,8 +47,10 @@ public final class GuardRegistry implements BloomGuards, AutoCloseable {
      * The guard of an annotated method.
      *
      * @param key the expression for its key, which is blank if the key is the only parameter
+     * @param obstacle why the guard cannot answer for this method, in words that follow its name; or null
      */
-    public record Target(RegisteredGuard guard, String key) {}
+    public record Target(
+            RegisteredGuard guard, String key, @Nullable String obstacle) {}
 
     @Override
     public void add(String name, @Nullable Object key) {
@@ -92,7 +94,10 @@ public final class GuardRegistry implements BloomGuards, AutoCloseable {
         if (guard != null && key.isBlank() && guard.keyParameter() != InferredGuard.AS_ANNOTATED) {
             key = "#p" + guard.keyParameter();
         }
-        return new Target(named(note(method, guard)), key);
+        String name = note(method, guard);
+        RegisteredGuard registered = named(name);
+        MappedKeys keys = inferred.get(name);
+        return new Target(registered, key, keys == null ? null : keys.whyUnfitFor(method));
     }
 
     /** Infers the method's guard and makes it known by name. Returns null if the annotation only names a guard. */

@@ -1,6 +1,7 @@
 package dev.bloomguard.spring.internal.mapping.jpa;
 
 import dev.bloomguard.spring.internal.mapping.MappedKeys;
+import dev.bloomguard.spring.internal.mapping.NotInferableException;
 import dev.bloomguard.spring.internal.source.FormatChoice;
 import dev.bloomguard.spring.internal.source.JdbcKeySource;
 import java.util.ArrayList;

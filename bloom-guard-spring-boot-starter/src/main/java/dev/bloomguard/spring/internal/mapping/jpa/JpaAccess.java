@@ -7,6 +7,8 @@ import dev.bloomguard.spring.internal.mapping.DataAccess;
 import dev.bloomguard.spring.internal.mapping.InferredGuard;
 import dev.bloomguard.spring.internal.mapping.LockingReads;
 import dev.bloomguard.spring.internal.mapping.MappedKeys;
+import dev.bloomguard.spring.internal.mapping.NotInferableException;
+import dev.bloomguard.spring.internal.mapping.data.MethodKey;
 import jakarta.persistence.Entity;
 import jakarta.persistence.LockModeType;
 import java.lang.reflect.Method;
@@ -68,7 +70,8 @@ public final class JpaAccess implements DataAccess {
             throw new IllegalArgumentException(type.getName() + " is not one of " + describeEntities()
                     + ". Use one of those, or name a guard that has a query, as in @BloomGuarded(\"users\").");
         }
-        return guardOf(method, mapped, MethodKey.of(method, repository));
+        MethodKey key = MethodKey.of(method, repository);
+        return guardOf(method, mapped, key.attribute(), key.parameter());
     }
 
     private @Nullable InferredGuard inferFromAnnotation(AnnotatedMethod<BloomGuarded> method) {
@@ -77,25 +80,20 @@ public final class JpaAccess implements DataAccess {
             return null;
         }
         String attribute = method.annotation().attribute().strip();
-        return guardOf(
-                method,
-                mapped,
-                new MethodKey(
-                        attribute.isEmpty() ? null : attribute,
-                        InferredGuard.AS_ANNOTATED,
-                        InferredGuard.ignoresCase(method)));
+        return guardOf(method, mapped, attribute.isEmpty() ? null : attribute, InferredGuard.AS_ANNOTATED);
     }
 
-    private InferredGuard guardOf(AnnotatedMethod<BloomGuarded> method, Mapped mapped, MethodKey key) {
-        String attribute = key.attribute() != null ? key.attribute() : EntityKey.idName(mapped.entity());
+    private InferredGuard guardOf(
+            AnnotatedMethod<BloomGuarded> method, Mapped mapped, @Nullable String path, int keyParameter) {
+        String attribute = path != null ? path : EntityKey.idName(mapped.entity());
         String name = InferredGuard.nameOf(
                 method.annotation(), mapped.entity().getMappedClass().getSimpleName() + "." + attribute);
         EntityKey source = source(name, mapped, attribute);
-        if (key.ignoresCase()) {
+        if (InferredGuard.ignoresCase(method)) {
             source.ignoreCase();
         }
 
-        return new InferredGuard(name, key.parameter(), source);
+        return new InferredGuard(name, keyParameter, source);
     }
 
     @Override
@@ -123,6 +121,11 @@ public final class JpaAccess implements DataAccess {
     public boolean locks(AnnotatedMethod<BloomGuarded> method) {
         return List.of(method.override().getParameterTypes()).contains(LockModeType.class)
                 || (SPRING_DATA && method.declarations().anyMatch(JpaAccess::isLockingQuery));
+    }
+
+    @Override
+    public boolean hasNamedQuery(String name) {
+        return PersistenceUnit.allIn(beans).stream().anyMatch(unit -> unit.hasNamedQuery(name));
     }
 
     private static boolean isLockingQuery(Method declaration) {

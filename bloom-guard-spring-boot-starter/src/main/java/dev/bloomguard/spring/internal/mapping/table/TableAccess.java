@@ -52,9 +52,7 @@ public final class TableAccess implements DataAccess, ApplicationListener<Applic
         String name = InferredGuard.nameOf(annotation, annotation.table() + "." + String.join(".", names.columns()));
         Columns keys = guards.computeIfAbsent(
                 List.of(name, names), first -> new Columns(name, names, method.place(), context));
-        if (InferredGuard.ignoresCase(method)) {
-            keys.ignoreCase();
-        }
+        keys.prepareFor(method);
         return new InferredGuard(name, InferredGuard.AS_ANNOTATED, keys);
     }
 
@@ -124,7 +122,7 @@ public final class TableAccess implements DataAccess, ApplicationListener<Applic
                         .orTimeout(CATALOG_WAIT_SECONDS, TimeUnit.SECONDS)
                         .join();
             } catch (CompletionException failure) {
-                if (failure.getCause() instanceof TableNames.AmbiguousNameException ambiguous) {
+                if (failure.getCause() instanceof IllegalArgumentException ambiguous) {
                     throw new IllegalStateException(place + ": " + ambiguous.getMessage());
                 }
                 return null;

@@ -29,14 +29,6 @@ record TableNames(List<String> table, List<String> columns) {
     /** @param problem the first name that the catalog lacks, with the near ones; or null */
     record Spelling(String query, @Nullable String problem) {}
 
-    static final class AmbiguousNameException extends RuntimeException {
-        private static final long serialVersionUID = 1;
-
-        AmbiguousNameException(String one, String other) {
-            super("The database has both " + one + " and " + other + ". Put the one that you mean in quotes.");
-        }
-    }
-
     static TableNames of(String table, String[] columns) {
         List<String> parts =
                 PART.matcher(table.strip()).results().map(MatchResult::group).toList();
@@ -119,7 +111,8 @@ record TableNames(List<String> table, List<String> columns) {
             name = written.toLowerCase(Locale.ROOT);
         }
         if (known.contains(name) && known.contains(written) && !name.equals(written)) {
-            throw new AmbiguousNameException(name, written);
+            throw new IllegalArgumentException(
+                    "The database has both " + name + " and " + written + ". Put the one that you mean in quotes.");
         }
         if (known.contains(name)) {
             return name;

@@ -3,6 +3,14 @@ package com.example.orders;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.example.mappings.Mappings;
+import com.example.mappings.Mappings.Archive;
+import com.example.mappings.Mappings.Customers;
+import com.example.mappings.Mappings.Notes;
+import com.example.mappings.Mappings.Sku;
+import com.example.mappings.Mappings.Tag;
+import com.example.mappings.Mappings.Tags;
+import com.example.mappings.Mappings.Words;
 import com.mongodb.ReadPreference;
 import com.mongodb.TransactionOptions;
 import com.mongodb.client.MongoClient;
@@ -32,10 +40,11 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.data.mongodb.MongoDatabaseFactory;
 import org.springframework.data.mongodb.MongoTransactionManager;
+import org.springframework.data.mongodb.core.query.Collation;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.util.ClassUtils;
 
-class MongoRecipeTest {
+class MongoTest {
 
     private static final ObjectId OLD_ORDER = new ObjectId();
 
@@ -43,7 +52,9 @@ class MongoRecipeTest {
     private static MongoClient outsider;
     private static ConfigurableApplicationContext context;
     private static OrderRepository orders;
+    private static MoreOrders more;
     private static BloomGuard guard;
+    private static ConfigurableApplicationContext mappings;
 
     @BeforeAll
     static void start() {
@@ -60,12 +71,18 @@ class MongoRecipeTest {
         context = SpringApplication.run(
                 OrdersApplication.class, "--spring.data.mongodb.uri=" + uri, "--spring.mongodb.uri=" + uri);
         orders = context.getBean(OrderRepository.class);
-        guard = context.getBean(BloomGuards.class).get("orders");
+        more = context.getBean(MoreOrders.class);
+        run("{create: 'word', collation: {locale: 'en', strength: 2}}");
+        mappings = SpringApplication.run(
+                Mappings.class,
+                "--spring.data.mongodb.uri=" + uri.replace("majority", "local"),
+                "--spring.mongodb.uri=" + uri.replace("majority", "local"));
+        guard = context.getBean(BloomGuards.class).get("order-id");
     }
 
     @AfterAll
     static void stop() throws Exception {
-        for (AutoCloseable opened : new AutoCloseable[] {context, outsider, server}) {
+        for (AutoCloseable opened : new AutoCloseable[] {mappings, context, outsider, server}) {
             if (opened != null) {
                 opened.close();
             }
@@ -82,7 +99,7 @@ class MongoRecipeTest {
     void aScannedOrderIsFoundInEverySpellingWithNoConfirmation() {
         eventually(() -> {
             forgetQueries();
-            assertThat(orders.findOrderById(OLD_ORDER)).isPresent();
+            assertThat(more.findOrderById(OLD_ORDER)).isPresent();
             assertThat(orders.findById(OLD_ORDER.toHexString())).isPresent();
             assertThat(orders.findById(inUpperCase(OLD_ORDER))).isPresent();
             assertThat(queriesOfTheSource()).isEmpty();
@@ -91,7 +108,7 @@ class MongoRecipeTest {
 
     @Test
     void anOrderFromOutsideIsFoundAtOnceInEverySpelling() {
-        assertRejectedAndThenFound(id -> id, id -> orders.findOrderById(id).isPresent());
+        assertRejectedAndThenFound(id -> id, id -> more.findOrderById(id).isPresent());
         assertRejectedAndThenFound(
                 id -> id, id -> orders.findById(id.toHexString()).isPresent());
         assertRejectedAndThenFound(
@@ -104,13 +121,112 @@ class MongoRecipeTest {
                 id -> "legacy-" + id, id -> orders.findById("legacy-" + id).isPresent());
     }
 
-    /** An entity with {@code @MongoId String} stores its id this way. */
     @Test
-    void anIdThatIsStoredAsHexadecimalTextPasses() {
-        ObjectId id = awaitRejection(absent -> orders.findOrderById(absent).isPresent());
-        insertFromOutside(id.toHexString());
+    void anIdThatIsStoredAsHexadecimalTextIsFound() {
+        String id = new ObjectId().toHexString();
 
-        assertThat(guard.mightExist(id.toHexString())).isTrue();
+        assertGuards("customer-id", customers()::existsById, id, "customer", "{_id: '" + id + "'}");
+    }
+
+    @Test
+    void keysAreBoundThroughTheConverter() {
+        assertGuards("customer-sku", text -> customers().existsBySku(new Sku(text)), "a", "customer", "{sku: 'sku:a'}");
+        assertGuards(
+                "customer-address-zip",
+                customers()::existsByAddressZip,
+                "123",
+                "customer",
+                "{address: {zip_code: '123'}}");
+    }
+
+    @Test
+    void theCollationOfAMethodOrOfACollectionApplies() {
+        assertGuards("customer-name", customers()::existsByName, "ADA", "customer", "{name: 'ada'}");
+        assertGuards("word-id", mappings.getBean(Words.class)::existsById, "KETTLE", "word", "{_id: 'kettle'}");
+    }
+
+    @Test
+    void underAnEntitysCollationABatchLosesOnlyItsAbsentKeys() {
+        Tags tags = mappings.getBean(Tags.class);
+        assertGuards("tag-name", name -> !tags.findByNameIn(List.of(name)).isEmpty(), "CAFE", "tag", "{name: 'café'}");
+        collection("tag").insertMany(List.of(new Document("name", "thé"), new Document("name", "milk")));
+        List<String> names = List.of("a", "b", "THE", "c", "milk", "d", "e");
+
+        assertThat(tags.findByNameIn(names)).extracting(Tag::name).containsExactlyInAnyOrder("thé", "milk");
+        eventually(() -> {
+            forgetQueries();
+            assertThat(tags.findByNameIn(names)).hasSize(2);
+            assertThat(collection("system.profile")
+                            .countDocuments(Document.parse("{'command.filter.name.$in': ['THE', 'milk']}")))
+                    .isOne();
+        });
+    }
+
+    @Test
+    void aMethodThatComparesInItsOwnWayPassesAndItsSiblingIsGuarded() {
+        assertGuards(
+                "customer-nick",
+                customers()::existsByNick,
+                "bob",
+                "customer",
+                "{nick: 'bob', mail: 'bob@example.com'}");
+
+        for (int pastTheFirstAudits = 0; pastTheFirstAudits < 30; pastTheFirstAudits++) {
+            String key = "user" + pastTheFirstAudits;
+            collection("customer").insertOne(new Document("nick", key).append("mail", key));
+            assertThat(customers().existsByNickIgnoreCase(key.toUpperCase(Locale.ROOT)))
+                    .isTrue();
+            assertThat(customers().existsByMail(Collation.of("en").strength(2), key.toUpperCase(Locale.ROOT)))
+                    .isTrue();
+        }
+        assertThat(guard("customer-nick").status().wrongRejections()).isZero();
+    }
+
+    @Test
+    void aServiceFindsWhatAnyTemplateHas() {
+        Archive archive = mappings.getBean(Archive.class);
+        awaitConfirmation("customer-number", archive::has, "42");
+
+        outsider.getDatabase("archive").getCollection("customer").insertOne(new Document("number", 42L));
+
+        assertThat(archive.has("42")).isTrue();
+    }
+
+    @Test
+    void aCollectionThatIsChosenForEachCallIsNotGuardedAndTheStatusSaysSo() {
+        collection("acme").insertOne(new Document("title", "plan"));
+        Mappings.TENANT.set("acme");
+
+        assertThat(mappings.getBean(Notes.class).existsByTitle("plan")).isTrue();
+        assertThat(guard("note-title").mightExist("plan")).isTrue();
+        assertThat(guard("note-title").status().rejecting()).isFalse();
+        assertThat(guard("note-title").status().reason()).contains("an expression chooses its collection");
+    }
+
+    private static Customers customers() {
+        return mappings.getBean(Customers.class);
+    }
+
+    private static BloomGuard guard(String name) {
+        return mappings.getBean(BloomGuards.class).get(name);
+    }
+
+    /** The key is rejected, and found as soon as the document has been inserted. */
+    private static void assertGuards(
+            String guard, Predicate<String> lookUp, String key, String collection, String document) {
+        awaitConfirmation(guard, lookUp, key);
+        collection(collection).insertOne(Document.parse(document));
+        assertThat(lookUp.test(key)).as(guard).isTrue();
+        assertThat(guard(guard).status().wrongRejections()).as(guard).isZero();
+    }
+
+    private static void awaitConfirmation(String guard, Predicate<String> lookUp, String key) {
+        eventually(() -> {
+            assertThat(lookUp.test(key)).isFalse();
+            assertThat(guard(guard).status().confirmed())
+                    .as(guard + ": " + guard(guard).status().reason())
+                    .isPositive();
+        });
     }
 
     @Test
@@ -119,7 +235,7 @@ class MongoRecipeTest {
         insertFromOutside(fresh);
         List<String> present = List.of(OLD_ORDER.toHexString(), fresh.toHexString());
 
-        assertThat(orders.findAllById(List.of("junk", present.get(0), new ObjectId().toHexString(), present.get(1))))
+        assertThat(more.findAllById(List.of("junk", present.get(0), new ObjectId().toHexString(), present.get(1))))
                 .extracting(Order::id)
                 .containsExactlyInAnyOrderElementsOf(present);
     }
@@ -130,7 +246,7 @@ class MongoRecipeTest {
                 .readPreference(ReadPreference.primary())
                 .build();
         var transactions = new MongoTransactionManager(context.getBean(MongoDatabaseFactory.class), onThePrimary);
-        awaitRejection(id -> orders.findOrderById(id).isPresent());
+        awaitRejection(id -> more.findOrderById(id).isPresent());
 
         new TransactionTemplate(transactions).executeWithoutResult(transaction -> {
             Order own = orders.save(new Order(null, "kettle"));
@@ -167,8 +283,8 @@ class MongoRecipeTest {
     @Test
     void theSourceReadsTheNewestDataOfThePrimaryWhateverTheApplicationPrefers() {
         forgetQueries();
-        awaitRejection(id -> orders.findOrderById(id).isPresent());
-        orders.findOrderById(OLD_ORDER);
+        awaitRejection(id -> more.findOrderById(id).isPresent());
+        more.findOrderById(OLD_ORDER);
 
         assertThat(queriesOfTheRepository())
                 .isNotEmpty()
@@ -240,6 +356,7 @@ class MongoRecipeTest {
     private static void eventually(ThrowingRunnable assertion) {
         await().pollInSameThread()
                 .pollDelay(Duration.ZERO)
+                .pollInterval(Duration.ofMillis(5))
                 .atMost(Duration.ofSeconds(20))
                 .untilAsserted(assertion);
     }

@@ -3,7 +3,10 @@ package com.example.users;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import com.example.tenants.Tenants;
+import com.example.tenants.Tenants.Members;
 import dev.bloomguard.BloomGuard;
+import dev.bloomguard.GuardStatus;
 import dev.bloomguard.spring.BloomGuards;
 import dev.bloomguard.testservers.Database;
 import dev.bloomguard.testservers.Postgres;
@@ -25,7 +28,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-class R2dbcRecipeTest {
+class R2dbcTest {
 
     private static final Duration PATIENCE = Duration.ofSeconds(20);
     private static final int POOL_SIZE = 4;
@@ -34,13 +37,12 @@ class R2dbcRecipeTest {
     private static ConfigurableApplicationContext context;
     private static DatabaseClient outsider;
     private static UserRepository users;
+    private static MoreUsers more;
     private static BloomGuard guard;
 
     @BeforeAll
     static void start() {
-        Database database = Postgres.shared().newDatabase();
-        String address = database.url()
-                .replace("jdbc:postgresql://", "postgresql://" + database.user() + ":" + database.password() + "@");
+        String address = newDatabase();
         outsider = DatabaseClient.create(ConnectionFactories.get("r2dbc:" + address));
         context = SpringApplication.run(
                 UsersApplication.class,
@@ -48,7 +50,8 @@ class R2dbcRecipeTest {
                 "--spring.r2dbc.pool.initial-size=" + POOL_SIZE,
                 "--spring.r2dbc.pool.max-size=" + POOL_SIZE);
         users = context.getBean(UserRepository.class);
-        guard = context.getBean(BloomGuards.class).get("users");
+        more = context.getBean(MoreUsers.class);
+        guard = context.getBean(BloomGuards.class).get("user-id");
     }
 
     @AfterAll
@@ -93,7 +96,7 @@ class R2dbcRecipeTest {
         long id = awaitRejection();
         insert(outsider, id).block(PATIENCE);
 
-        assertThat(users.findAllById(List.of(-1L, 1L, -2L, id))
+        assertThat(more.findAllById(List.of(-1L, 1L, -2L, id))
                         .map(User::id)
                         .collectList()
                         .block(PATIENCE))
@@ -116,7 +119,7 @@ class R2dbcRecipeTest {
     @Test
     void lookupsThatWereMadeBeforeTheTransactionFindItsUncommittedRow() {
         long id = awaitRejection();
-        Flux<User> lookups = Flux.concat(users.findById(id), users.findAllById(List.of(id)));
+        Flux<User> lookups = Flux.concat(users.findById(id), more.findAllById(List.of(id)));
 
         assertThat(insert(context.getBean(DatabaseClient.class), id)
                         .thenMany(lookups)
@@ -138,6 +141,86 @@ class R2dbcRecipeTest {
             assertThat(Statements.ofTheRepository()).isLessThanOrEqualTo(40);
             assertThat(Statements.ofTheSource()).isBetween(1L, 500L);
         });
+    }
+
+    /** PostgreSQL refuses a statement with such a key, and with it all the others. */
+    @Test
+    void aKeyThatTheServerRefusesDoesNotSpoilAFlood() {
+        eventually(() -> {
+            Statements.forget();
+            Flux<Boolean> found = Flux.range(1, 2_000)
+                    .publishOn(Schedulers.single())
+                    .flatMap(i -> more.existsByName(i % 200 == 0 ? "nul\0" : "absent " + i)
+                            .onErrorReturn(false));
+
+            assertThat(found.collectList().block(PATIENCE)).hasSize(2_000).containsOnly(false);
+            assertThat(Statements.ofTheRepository()).isLessThanOrEqualTo(40);
+        });
+    }
+
+    @Test
+    void aServiceConfirmsEvenIfTheApplicationSharesNothing() {
+        String url = "r2dbc:" + newDatabase();
+        try (var app =
+                SpringApplication.run(Tenants.class, "--spring.r2dbc.url=" + url, "--bloom-guard.sharing=none")) {
+            Members members = app.getBean(Members.class);
+            eventually(() -> {
+                assertThat(members.find("new").block(PATIENCE)).isNull();
+                assertThat(statusIn(app).confirmed()).as(statusIn(app).reason()).isPositive();
+            });
+
+            insert(DatabaseClient.create(ConnectionFactories.get(url)), 7).block(PATIENCE);
+
+            assertThat(members.find("new").block(PATIENCE)).isNotNull();
+        }
+    }
+
+    @Test
+    void behindARouterEveryCallPassesAndTheStatusSaysWhy() {
+        String tenant = "r2dbc:" + newDatabase();
+        execute(tenant, "create table users (id bigint, name text); insert into users values (7, 'new')");
+        try (var app = SpringApplication.run(
+                Tenants.class, "--spring.r2dbc.url=r2dbc:" + newDatabase(), "--tenant.url=" + tenant)) {
+            assertThat(app.getBean(Members.class)
+                            .find("new")
+                            .contextWrite(it -> it.put("tenant", "acme"))
+                            .block(PATIENCE))
+                    .isNotNull();
+            assertThat(app.getBean(BloomGuards.class).get("member-name").mightExist("new"))
+                    .isTrue();
+            assertThat(statusIn(app).rejecting()).isFalse();
+            assertThat(statusIn(app).reason()).contains("may choose a database or a tenant for each caller");
+        }
+    }
+
+    @Test
+    void underARowLevelPolicyEveryCallPassesAndTheStatusSaysWhy() {
+        String owner = "r2dbc:" + newDatabase();
+        execute(owner, """
+                create table users (id bigint, name text); insert into users values (7, 'hidden');
+                create role tenant login password 'tenant'; grant select on users to tenant;
+                alter table users enable row level security""");
+        String url = owner.replaceFirst("//.*@", "//tenant:tenant@");
+        try (var app =
+                SpringApplication.run(Tenants.class, "--spring.r2dbc.url=" + url, "--spring.sql.init.mode=never")) {
+            assertThat(app.getBean(BloomGuards.class).get("member-name").mightExist("hidden"))
+                    .isTrue();
+            assertThat(statusIn(app).reason()).contains("row-level security");
+        }
+    }
+
+    private static GuardStatus statusIn(ConfigurableApplicationContext app) {
+        return app.getBean(BloomGuards.class).get("member-name").status();
+    }
+
+    private static String newDatabase() {
+        Database database = Postgres.shared().newDatabase();
+        return database.url()
+                .replace("jdbc:postgresql://", "postgresql://" + database.user() + ":" + database.password() + "@");
+    }
+
+    private static void execute(String url, String sql) {
+        DatabaseClient.create(ConnectionFactories.get(url)).sql(sql).then().block(PATIENCE);
     }
 
     /** Returns an id that the guard has just rejected. On a busy machine, the first few may pass. */

@@ -1,20 +1,19 @@
-package dev.bloomguard.spring.internal.mapping.jpa;
+package dev.bloomguard.spring.internal.mapping.data;
 
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethods;
+import dev.bloomguard.spring.internal.annotated.Supertypes;
+import dev.bloomguard.spring.internal.mapping.DataAccess;
 import dev.bloomguard.spring.internal.mapping.InferredGuard;
+import dev.bloomguard.spring.internal.mapping.NotInferableException;
 import java.lang.reflect.Method;
 import java.util.List;
+import java.util.Set;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanPostProcessor;
-import org.springframework.core.annotation.AnnotatedElementUtils;
-import org.springframework.data.annotation.QueryAnnotation;
-import org.springframework.data.jpa.repository.query.PartTreeJpaQuery;
-import org.springframework.data.jpa.repository.support.JpaRepositoryFactoryBean;
-import org.springframework.data.jpa.repository.support.SimpleJpaRepository;
 import org.springframework.data.repository.core.NamedQueries;
 import org.springframework.data.repository.core.RepositoryInformation;
 import org.springframework.data.repository.core.support.QueryCreationListener;
@@ -27,8 +26,8 @@ import org.springframework.data.repository.query.RepositoryQuery;
  */
 public final class RepositoryCheck implements BeanPostProcessor, SmartInitializingSingleton {
 
-    private static final String GENERATED_REPOSITORY =
-            "org.springframework.data.jpa.repository.aot.AotRepositoryFragmentSupport";
+    private static final Set<String> JPA =
+            Set.of("org.springframework.data.jpa.repository.support.JpaRepositoryFactoryBean");
 
     private final ListableBeanFactory beans;
     private final AnnotatedMethods<BloomGuarded> guardedMethods = new AnnotatedMethods<>(BloomGuarded.class);
@@ -41,9 +40,11 @@ public final class RepositoryCheck implements BeanPostProcessor, SmartInitializi
     public Object postProcessBeforeInitialization(Object bean, String name) {
         if (bean instanceof RepositoryFactoryBeanSupport<?, ?, ?> repository) {
             for (AnnotatedMethod<BloomGuarded> method : bareMethods(repository.getObjectType())) {
-                if (!(bean instanceof JpaRepositoryFactoryBean)) {
+                if (!Supertypes.include(bean.getClass(), JPA) && !SpringDataAccess.supports(bean.getClass())) {
                     throw refusal(
-                            method, NotInferableException.forMapping("the bean is not a Spring Data JPA repository"));
+                            method,
+                            NotInferableException.forMapping(
+                                    "the bean is not a Spring Data JPA repository, nor one of JDBC, R2DBC or MongoDB"));
                 }
                 repository.addRepositoryFactoryCustomizer(factory -> {
                     factory.addRepositoryProxyPostProcessor((proxy, information) -> check(method, information));
@@ -79,14 +80,15 @@ public final class RepositoryCheck implements BeanPostProcessor, SmartInitializi
         }
         Class<?> entity = repository.getDomainType();
         Class<?> implementation = repository.getTargetClassMethod(method).getDeclaringClass();
-        boolean builtIn = MethodKey.BY_ID.contains(method.getName()) && implementation == SimpleJpaRepository.class;
+        boolean builtIn =
+                MethodKey.BY_ID.contains(method.getName()) && isSpringDatas(implementation, "Simple.*Repository");
         if (method.isDefault() || !(builtIn || isGenerated(implementation))) {
             String cause = "it is a default method, or has another implementation of its own";
             throw refusal(guarded, NotInferableException.forMethod(cause, entity));
         }
         // Generated code creates no query object, so DerivedOnly is never asked about it.
         if (!builtIn
-                && (AnnotatedElementUtils.hasAnnotation(method, QueryAnnotation.class)
+                && (MethodKey.declaresQuery(method)
                         || hasNamedQuery(entity.getSimpleName() + "." + method.getName()))) {
             throw refusal(guarded, runsNamedQuery(entity));
         }
@@ -95,12 +97,18 @@ public final class RepositoryCheck implements BeanPostProcessor, SmartInitializi
     /** Whether Spring Data 4 generated the class ahead of time, to implement a repository's query methods. */
     private static boolean isGenerated(Class<?> implementation) {
         Class<?> parent = implementation.getSuperclass();
-        return parent != null && parent.getName().equals(GENERATED_REPOSITORY);
+        return parent != null && isSpringDatas(parent, ".*AotRepositoryFragmentSupport");
+    }
+
+    /** Each store has a class of its own for the same job. */
+    private static boolean isSpringDatas(Class<?> type, String simpleName) {
+        return type.getName().startsWith("org.springframework.data.")
+                && type.getSimpleName().matches(simpleName);
     }
 
     private boolean hasNamedQuery(String name) {
         return beans.getBeanProvider(NamedQueries.class).stream().anyMatch(file -> file.hasQuery(name))
-                || PersistenceUnit.allIn(beans).stream().anyMatch(unit -> unit.hasNamedQuery(name));
+                || beans.getBeanProvider(DataAccess.class).stream().anyMatch(it -> it.hasNamedQuery(name));
     }
 
     private static NotInferableException runsNamedQuery(Class<?> entity) {
@@ -117,7 +125,7 @@ public final class RepositoryCheck implements BeanPostProcessor, SmartInitializi
         @Override
         public void onCreation(RepositoryQuery query) {
             // QueryMethod does not expose its Method, but its text is that of the Method.
-            if (!(query instanceof PartTreeJpaQuery)
+            if (!isSpringDatas(query.getClass(), ".*PartTree.*")
                     && query.getQueryMethod()
                             .toString()
                             .equals(guarded.override().toString())) {

@@ -1,7 +1,10 @@
-package dev.bloomguard.spring.internal.mapping.jpa;
+package dev.bloomguard.spring.internal.mapping.data;
 
 import dev.bloomguard.spring.BloomGuarded;
 import dev.bloomguard.spring.internal.annotated.AnnotatedMethod;
+import dev.bloomguard.spring.internal.annotated.Supertypes;
+import dev.bloomguard.spring.internal.mapping.InferredGuard;
+import dev.bloomguard.spring.internal.mapping.NotInferableException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Parameter;
 import java.util.ArrayList;
@@ -11,12 +14,8 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.core.annotation.AnnotatedElementUtils;
+import org.springframework.core.annotation.MergedAnnotations;
 import org.springframework.data.annotation.QueryAnnotation;
-import org.springframework.data.domain.Limit;
-import org.springframework.data.domain.Pageable;
-import org.springframework.data.domain.ScrollPosition;
-import org.springframework.data.domain.Sort;
 import org.springframework.data.repository.Repository;
 import org.springframework.data.repository.RepositoryDefinition;
 import org.springframework.data.repository.core.support.AbstractRepositoryMetadata;
@@ -31,24 +30,33 @@ import org.springframework.util.ReflectionUtils;
  *
  * @param attribute a path with dots, or null for the id
  */
-record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase) {
+public record MethodKey(@Nullable String attribute, int parameter) {
 
     static final Set<String> BY_ID = Set.of("findById", "existsById", "findAllById");
 
-    private static final List<Class<?>> NOT_BOUND =
-            List.of(Pageable.class, Sort.class, Limit.class, ScrollPosition.class, Class.class);
+    private static final Set<String> NOT_BOUND = Set.of(
+            "java.lang.Class",
+            "org.springframework.data.domain.Pageable",
+            "org.springframework.data.domain.Sort",
+            "org.springframework.data.domain.Limit",
+            "org.springframework.data.domain.ScrollPosition",
+            "org.springframework.data.mongodb.core.query.Collation");
 
-    static MethodKey of(AnnotatedMethod<BloomGuarded> guarded, RepositoryTypes repository) {
+    /** For an annotation that names its entity. */
+    static MethodKey asAnnotated(AnnotatedMethod<BloomGuarded> method) {
+        String attribute = method.annotation().attribute().strip();
+        return new MethodKey(attribute.isEmpty() ? null : attribute, InferredGuard.AS_ANNOTATED);
+    }
+
+    public static MethodKey of(AnnotatedMethod<BloomGuarded> guarded, RepositoryTypes repository) {
         Method method = guarded.method();
         Class<?> entity = repository.entity();
-        if (AnnotatedElementUtils.hasAnnotation(method, QueryAnnotation.class)) {
+        if (declaresQuery(method)) {
             throw NotInferableException.forMethod("the method has a @Query or a @Procedure", entity);
         }
         List<MethodKey> candidates =
-                looksUpId(guarded, repository) ? List.of(new MethodKey(null, 0, false)) : equalities(method, entity);
-        String chosen = Objects.requireNonNull(AnnotatedElementUtils.findMergedAnnotation(method, BloomGuarded.class))
-                .key()
-                .strip();
+                looksUpId(guarded, repository) ? List.of(new MethodKey(null, 0)) : equalities(method, entity);
+        String chosen = guarded.annotation().key().strip();
         List<MethodKey> keys = candidates.stream()
                 .filter(key -> chosen.isEmpty() || key.names(method).anyMatch(name -> chosen.equals("#" + name)))
                 .toList();
@@ -66,13 +74,22 @@ record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase)
                 + String.join(" or ", choices) + ", or name a guard, as in @BloomGuarded(\"users\").");
     }
 
+    /** Spring Data marks a few annotations as queries that only add to a derived one. */
+    static boolean declaresQuery(Method method) {
+        return MergedAnnotations.from(method).stream(QueryAnnotation.class)
+                .anyMatch(mark -> !mark.getRoot()
+                        .getType()
+                        .getName()
+                        .matches("org\\.springframework\\..*\\.(Lock|Meta|ReadPreference)"));
+    }
+
     /**
      * Whether Spring Data takes the method for its own lookup by id. With a parameter of another type than the id's, it
      * derives a query from the name instead, on an attribute that is called id.
      */
     private static boolean looksUpId(AnnotatedMethod<BloomGuarded> guarded, RepositoryTypes repository) {
         Method method = guarded.override();
-        if (!BY_ID.contains(method.getName()) || method.getParameterCount() != 1) {
+        if (!BY_ID.contains(method.getName()) || guarded.parameterCount() != 1) {
             return false;
         }
         Class<?> erased = method.getParameterTypes()[0];
@@ -90,16 +107,19 @@ record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase)
         if (tree.stream().count() > 1) {
             throw NotInferableException.forMethod("with Or, a row can match without the key", entity);
         }
-        int[] bound = IntStream.range(0, method.getParameterCount())
-                .filter(i -> NOT_BOUND.stream().noneMatch(type -> type.isAssignableFrom(method.getParameterTypes()[i])))
+        Class<?>[] types = method.getParameterTypes();
+        // Spring Data's other types, such as a Range for Between, leave it open which parameter belongs to which
+        // attribute.
+        int[] bound = IntStream.range(0, types.length)
+                .filter(i -> !Supertypes.include(types[i], NOT_BOUND))
+                .takeWhile(i -> !types[i].getName().startsWith("org.springframework.data."))
                 .toArray();
         List<MethodKey> keys = new ArrayList<>();
         int next = 0;
         for (Part part : tree.getParts()) {
             boolean equality = part.getType() == Part.Type.SIMPLE_PROPERTY || part.getType() == Part.Type.IN;
-            if (equality && next < bound.length && !isFlag(method.getParameterTypes()[bound[next]])) {
-                keys.add(
-                        new MethodKey(pathOf(part), bound[next], part.shouldIgnoreCase() != Part.IgnoreCaseType.NEVER));
+            if (equality && next < bound.length && !isFlag(types[bound[next]])) {
+                keys.add(new MethodKey(pathOf(part), bound[next]));
             }
             next += part.getNumberOfArguments();
         }
@@ -139,10 +159,10 @@ record MethodKey(@Nullable String attribute, int parameter, boolean ignoresCase)
     }
 
     /** The entity and id types that a Spring Data repository declares. */
-    record RepositoryTypes(Class<?> entity, Class<?> id) {
+    public record RepositoryTypes(Class<?> entity, Class<?> id) {
 
         /** Reads a repository's interface or its proxy. Returns null for any other type. */
-        static @Nullable RepositoryTypes of(Class<?> beanType) {
+        public static @Nullable RepositoryTypes of(Class<?> beanType) {
             return Stream.of(ClassUtils.getAllInterfacesForClass(beanType))
                     .filter(type -> Repository.class.isAssignableFrom(type)
                             || type.isAnnotationPresent(RepositoryDefinition.class))

@@ -1,2 +1,0 @@
-bloom-guard.guards.orders:
-  key-source: orderIds

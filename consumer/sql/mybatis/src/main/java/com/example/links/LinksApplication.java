@@ -1,0 +1,6 @@
+package com.example.links;
+
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+
+@SpringBootApplication
+public class LinksApplication {}
