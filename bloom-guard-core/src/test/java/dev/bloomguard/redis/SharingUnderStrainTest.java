@@ -23,9 +23,12 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.logging.Level;
+import java.util.logging.Logger;
 import java.util.stream.Collectors;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
@@ -70,6 +73,36 @@ class SharingUnderStrainTest extends FleetOnOneServer {
         }
         fleet.guards.forEach(BloomGuard::close);
         eventually().until(() -> before.containsAll(sharingThreads()));
+    }
+
+    /** If it ended twice, two exchanges could be in flight, and the older reply would vouch for the newer one's time. */
+    @Test
+    void aLoggerThatThrowsDoesNotEndAnExchangeTwice() {
+        fleet.start(fleet.sharing(config()), builder -> builder);
+        fleet.awaitProtection();
+        List<String> messages = new CopyOnWriteArrayList<>();
+        Logger log = Logger.getLogger("dev.bloomguard.sharing");
+        Level level = log.getLevel();
+        log.setLevel(Level.INFO);
+        log.setFilter(entry -> {
+            messages.add(entry.getMessage());
+            throw new IllegalStateException("The disk is full.");
+        });
+        try {
+            redis.freeze();
+            try {
+                eventually().until(() -> !messages.isEmpty());
+            } finally {
+                redis.thaw();
+            }
+            eventually().until(() -> messages.contains("Guard 'users' shares its keys again"));
+            fleet.awaitProtection();
+
+            assertThat(messages).noneMatch(message -> message.contains("IllegalStateException"));
+        } finally {
+            log.setFilter(null);
+            log.setLevel(level);
+        }
     }
 
     @Test

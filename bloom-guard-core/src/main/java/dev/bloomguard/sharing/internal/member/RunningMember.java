@@ -200,17 +200,18 @@ final class RunningMember implements Announcer {
         return member.nextExchangeAt(demand.isWanted());
     }
 
+    /** Ends the exchange only once, whatever is thrown. A second end would let two exchanges be in flight. */
     private void answered(Request request, Reply reply, @Nullable Throwable thrown) {
-        try {
-            if (thrown != null) {
-                fail(thrown);
-            } else if (reply.hashes().length == 0) {
-                succeed(request, reply);
-            } else {
+        if (thrown != null) {
+            fail(thrown);
+        } else if (reply.hashes().length == 0) {
+            succeed(request, reply);
+        } else {
+            try {
                 LEARNING.execute(() -> succeed(request, reply));
+            } catch (RuntimeException | Error noThread) {
+                fail(noThread);
             }
-        } catch (RuntimeException | Error noThread) {
-            fail(noThread);
         }
     }
 
