@@ -15,6 +15,7 @@ import dev.bloomguard.testservers.RedisCluster;
 import dev.bloomguard.testservers.RedisServer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
@@ -140,7 +141,7 @@ class ScriptClientTest {
             assertThat(Thread.getAllStackTraces().keySet())
                     .filteredOn(thread ->
                             !before.contains(thread) && thread.getName().startsWith("bloom-guard"))
-                    .hasSizeLessThanOrEqualTo(5);
+                    .hasSizeLessThanOrEqualTo(3);
         } finally {
             server.thaw();
         }
@@ -221,26 +222,30 @@ class ScriptClientTest {
         }
     }
 
-    /** With Jedis it does, once it holds all the threads that wait for replies. */
     @Test
     void aFrozenNodeOfAClusterDoesNotHoldUpTheOthers() {
         try (RedisCluster cluster = RedisCluster.start(3)) {
             for (Client client : Client.underTest()) {
                 try (Connected connected = client.to(Deployment.of(cluster))) {
-                    assertOnlyItsKeysFail(cluster.nodes().get(1), connected.scripts(), client != Client.JEDIS);
+                    assertOnlyItsKeysFail(cluster.nodes().get(1), connected.scripts());
                 }
             }
         }
     }
 
-    private static void assertOnlyItsKeysFail(RedisServer node, ScriptClient scripts, boolean othersGoOn) {
+    private static void assertOnlyItsKeysFail(RedisServer node, ScriptClient scripts) {
         List<ScriptCall> calls = counts(30);
         startAll(scripts, calls, AMPLE).forEach(CompletableFuture::join);
         List<String> itsKeys = node.cli("KEYS", "*").lines().toList();
         assertThat(itsKeys).hasSizeBetween(5, 15);
+        // An adapter may learn of the nodes in the background.
+        await().atMost(AMPLE)
+                .until(() -> Thread.getAllStackTraces().values().stream()
+                        .flatMap(Arrays::stream)
+                        .noneMatch(frame -> frame.getClassName().endsWith("SlotOwners")));
         node.freeze();
         try {
-            for (int round = 0; othersGoOn && round < 3; round++) {
+            for (int round = 0; round < 3; round++) {
                 var replies = startAll(scripts, calls, Duration.ofSeconds(40));
                 for (int i = 0; i < calls.size(); i++) {
                     if (itsKeys.contains("k" + i)) {

@@ -9,11 +9,14 @@ import dev.bloomguard.redis.internal.ScriptClient;
 import dev.bloomguard.redis.internal.ScriptFailure;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.stream.Stream;
 import org.springframework.dao.DataAccessResourceFailureException;
+import org.springframework.data.redis.connection.RedisClusterConnection;
 import org.springframework.data.redis.connection.RedisConnection;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisScriptingCommands;
@@ -24,22 +27,25 @@ import org.springframework.data.redis.connection.ReturnType;
  *
  * <p>Spring Data's commands block and have no time-out for a single call, and even getting a connection may block. So
  * unless its caller may block, a call is sent by one of a few threads. With Jedis that thread waits for the reply, and
- * with Lettuce it does not. While a frozen server holds all the threads, the calls of guards time out unsent.
+ * with Lettuce it does not. While a frozen server holds all the threads, the calls of guards time out unsent. So with Jedis
+ * on a Cluster each primary has threads of its own, and a frozen one holds up only the calls for its keys.
  */
 public final class SpringDataScriptClient implements ScriptClient {
 
-    /** Half of the connections that a Jedis pool has by default. */
-    private static final int THREADS = 4;
+    /** For each node. That leaves the application five of the eight connections that a Jedis pool has by default. */
+    private static final int THREADS = 3;
 
     private static final int MOST_WAITING = 10_000;
 
     private final RedisConnectionFactory factory;
-    private final ThreadPoolExecutor senders = GuardRuntime.pool(THREADS, "bloom-guard-redis");
+    private final SlotOwners slots;
+    private final Map<String, ThreadPoolExecutor> sendersByNode = new ConcurrentHashMap<>();
     private final Executor closer = GuardRuntime.pool(1, "bloom-guard-redis-close");
     private final SilentKeys silent = new SilentKeys(this::enqueue);
 
     public SpringDataScriptClient(RedisConnectionFactory factory) {
         this.factory = factory;
+        this.slots = new SlotOwners(factory);
     }
 
     @Override
@@ -62,6 +68,8 @@ public final class SpringDataScriptClient implements ScriptClient {
     }
 
     private void enqueue(PendingCall pending) {
+        ThreadPoolExecutor senders = sendersByNode.computeIfAbsent(
+                slots.ownerOf(pending.key()), node -> GuardRuntime.pool(THREADS, "bloom-guard-redis"));
         if (senders.getQueue().size() >= MOST_WAITING) {
             pending.fail(
                     new DataAccessResourceFailureException(
@@ -98,6 +106,9 @@ public final class SpringDataScriptClient implements ScriptClient {
                 var unused = pending.reply().whenCompleteAsync((answer, failure) -> connection.close(), closer);
                 inUse = true;
                 return;
+            }
+            if (connection instanceof RedisClusterConnection) {
+                slots.refreshIfDue();
             }
             reply = run(connection, pending.call());
         } finally {
