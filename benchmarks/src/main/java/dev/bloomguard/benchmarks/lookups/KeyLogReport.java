@@ -84,8 +84,10 @@ public final class KeyLogReport {
         try (MeteredServer server = new MeteredServer(kind, POOL_MIB)) {
             ItemTable items = new ItemTable(server, ROWS, KEY_PADDING);
             pages.put("(the index, in buffer pools)", kind.title, items.indexMib() / POOL_MIB);
-            for (Defence defence : defences) {
-                Progress.step(kind.title + ", " + defence.title, () -> flood(items, defence, redis));
+            try (Application none = new Application(items, items.database, Defence.NONE, null)) {
+                for (Defence defence : defences) {
+                    Progress.step(kind.title + ", " + defence.title, () -> flood(items, defence, redis, none));
+                }
             }
 
             Database tables = ManyGuards.newDatabase(server);
@@ -97,7 +99,7 @@ public final class KeyLogReport {
         }
     }
 
-    private void flood(ItemTable items, Defence defence, RedisServer redis) throws Exception {
+    private void flood(ItemTable items, Defence defence, RedisServer redis, Application none) throws Exception {
         String server = items.server.kind().title;
         try (Application application = new Application(items, items.database, defence, redis)) {
             STEADY.run(application, items, LOG_TABLE, SHORT_TURN, new OutsideRows());
@@ -106,7 +108,7 @@ public final class KeyLogReport {
             statements.put(defence.title, server, 1e3 * turn.work().statements() / turn.lookups());
             if (defence == Defence.LOG_WITH_LAG) {
                 floodsOfAnySize(items, application);
-                lag.measure("a rejection", server, () -> rejectionBesideNone(items, application));
+                lag.measure("a rejection", server, () -> rejectionBesideNone(items, application, none));
             }
             // This comes last, because a guard that finds a row which it had rejected stops trusting its filter.
             rejected.measure(defence.title, server, () -> outsideWriters(items, application));
@@ -155,18 +157,15 @@ public final class KeyLogReport {
         }));
     }
 
-    private static String rejectionBesideNone(ItemTable items, Application lagging) throws Exception {
-        try (Application none = new Application(items, items.database, Defence.NONE, null)) {
-            // One false positive takes as long as a thousand rejections, so only keys that both reject are timed.
-            String[] keys = Stream.generate(items::absentKey)
-                    .limit(Trial.scaled(50_000))
-                    .filter(key ->
-                            none.repository(key) == Outcome.REJECTED && lagging.repository(key) == Outcome.REJECTED)
-                    .toArray(String[]::new);
-            List<Turns.Median> nanos = Turns.take(
-                    Trial.scaled(61), List.of(() -> nanosForAKey(none, keys), () -> nanosForAKey(lagging, keys)));
-            return figure(nanos.get(1).result()) + " ns: " + figure(nanos.get(1).ratio()) + "× `none`";
-        }
+    private static String rejectionBesideNone(ItemTable items, Application lagging, Application none) throws Exception {
+        // One false positive takes as long as a thousand rejections, so only keys that both reject are timed.
+        String[] keys = Stream.generate(items::absentKey)
+                .limit(Trial.scaled(50_000))
+                .filter(key -> none.repository(key) == Outcome.REJECTED && lagging.repository(key) == Outcome.REJECTED)
+                .toArray(String[]::new);
+        List<Turns.Median> nanos = Turns.take(
+                Trial.scaled(61), List.of(() -> nanosForAKey(none, keys), () -> nanosForAKey(lagging, keys)));
+        return figure(nanos.get(1).result()) + " ns: " + figure(nanos.get(1).ratio()) + "× `none`";
     }
 
     private static double nanosForAKey(Application application, String[] keys) {
@@ -191,8 +190,8 @@ public final class KeyLogReport {
         }
     }
 
-    /** Sends the steady flood to the guards at random, and returns the server's statements a second. */
-    private static long spreadAFlood(MeteredServer server, List<BloomGuard> guards, Duration time) throws Exception {
+    /** Sends the steady flood to the guards at random, and returns the server's statements a second, and the log's reads among them. */
+    private static String spreadAFlood(MeteredServer server, List<BloomGuard> guards, Duration time) throws Exception {
         Supplier<Work> meter = server.startMeter(LOG_TABLE);
         long start = System.nanoTime();
         AtomicLong arrival = new AtomicLong(start);
@@ -206,7 +205,9 @@ public final class KeyLogReport {
                 })
                 .await();
         Work work = meter.get();
-        return Math.round(work.statements() / work.seconds());
+        String reads =
+                work.onTable() == 0 ? "" : " (" + figure(Math.round(work.onTable() / work.seconds())) + " reads)";
+        return figure(Math.round(work.statements() / work.seconds())) + reads;
     }
 
     private void write(MeteredServer server, List<Defence> defences) throws Exception {
