@@ -170,10 +170,8 @@ public final class FloodReport {
         cpu.put(defence.title, situation.title, figure(cpuPercent(result)) + behind);
         p99.put(defence.title, situation.title, Math.round(result.customers().p99Millis()));
         if (situation == Situation.LARGE_TABLE) {
-            limits.put(
-                    defence.title,
-                    "pages read a second, large table",
-                    Math.round(result.perSecond(result.work().pagesRead())));
+            limits.put(defence.title, "pages read a second, large table", Math.round(result.perSecond((double)
+                    result.work().pagesRead())));
         }
     }
 
@@ -182,7 +180,7 @@ public final class FloodReport {
     }
 
     private static double statementsASecond(Result result) {
-        return result.perSecond(result.work().statements());
+        return result.perSecond((double) result.work().statements());
     }
 
     private static double cpuPercent(Result result) {
