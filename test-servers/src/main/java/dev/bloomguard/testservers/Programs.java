@@ -20,7 +20,7 @@ public final class Programs {
 
     private Programs() {}
 
-    /** Finds a program such as {@code chromium}, {@code chromedriver} or {@code wrk} on the PATH or where Debian puts it. */
+    /** Finds a program such as {@code chromium} or {@code chromedriver} on the PATH or where Debian puts it. */
     public static Path require(String name) {
         return searchPath().stream()
                 .map(folder -> folder.resolve(name).toAbsolutePath())
