@@ -34,6 +34,9 @@ public final class Rebuild implements ScanSchedule.Job {
     /** From this many keys on, a scan is worth sharing between instances. */
     private static final long LARGE = 1_000_000;
 
+    /** A scan of so few keys takes little but round trips, so at start-up it need not wait for the scans of other guards. */
+    private static final long TINY = 10_000;
+
     private static final long LOOK_AGAIN = MILLISECONDS.toNanos(100);
 
     private static final int TRIES_WITHOUT_QUEUE = 3;
@@ -82,12 +85,13 @@ public final class Rebuild implements ScanSchedule.Job {
 
     @Override
     public Lane lane() {
-        return readySince == null ? Lane.PROBE : Lane.SCAN;
+        boolean isTiny = estimatedKeys > 0 && estimatedKeys <= TINY && !scanner.hasScanned();
+        return readySince == null || isTiny ? Lane.PROBE : Lane.SCAN;
     }
 
     @Override
     public void run() {
-        Lane lane = lane();
+        boolean probes = readySince == null;
         try {
             if (advance()) {
                 reset();
@@ -96,7 +100,7 @@ public final class Rebuild implements ScanSchedule.Job {
                 }
                 schedule.answerRequests(null);
             } else {
-                schedule.resumeAfter(lane == Lane.PROBE ? 0 : LOOK_AGAIN);
+                schedule.resumeAfter(probes ? 0 : LOOK_AGAIN);
             }
         } catch (Throwable failure) {
             if (preparation == null) {
@@ -116,7 +120,6 @@ public final class Rebuild implements ScanSchedule.Job {
             }
             schedule.takeRequests();
             long generation = voucher.beginScan();
-            estimatedKeys = scanner.estimateKeys();
             NextFilter next = isShared()
                     ? new NextFilter(settings, scheduler)
                     : new NextFilter(settings, scheduler, estimatedKeys);
@@ -141,6 +144,7 @@ public final class Rebuild implements ScanSchedule.Job {
             // The instances settle only once they agree on the key format.
             learnsEveryKey = hasher.askSource();
             catchUp.start();
+            estimatedKeys = scanner.estimateKeys();
             readySince = scheduler.now();
             // The scan waits for its turn in its own lane.
             return false;

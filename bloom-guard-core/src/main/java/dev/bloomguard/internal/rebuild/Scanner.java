@@ -80,6 +80,10 @@ public final class Scanner {
         return keysRead.get();
     }
 
+    boolean hasScanned() {
+        return state.get().scanned();
+    }
+
     boolean canBegin() {
         return filter.canBeginScan();
     }
