@@ -33,6 +33,10 @@ import org.jspecify.annotations.Nullable;
  * <p>Pools, firewalls and proxies read what the guard sends. So a dialect sends only what an application might: single
  * statements, every select with a {@code from}, JDBC's own calls for isolation and fetch size, and nothing that is expected
  * to fail. Where a question needs a privilege, it first asks whether the user has it.
+ *
+ * <p>Some habits are for proxies that no test runs, and follow their documentation. RDS Proxy pins a connection that sets
+ * the next transaction's isolation or declares a cursor, so a dialect avoids both where it can. On Vitess, a {@code
+ * sql_select_limit} of 0 means no limit, so that variable is neither read nor set.
  */
 public class Dialect {
 
