@@ -92,7 +92,7 @@ class KeyLogApplicationTest {
     void migrationsInstallAndRemoveTheLogOfARunningApplication(Server server, @TempDir Path folder) throws Exception {
         try (Shop shop = Shop.start(server)) {
             BloomGuards guards = shop.app.bean(BloomGuards.class);
-            assertThat(shop.diagnosis().way()).startsWith("confirms").contains("not installed");
+            assertThat(shop.diagnosis().way()).isEqualTo("confirms absent keys with the database");
             assertThat(shop.guard().status().reason()).isEqualTo("rejecting");
             Files.writeString(folder.resolve("V1__install.sql"), guards.logScript());
             Files.writeString(folder.resolve("V2__again.sql"), guards.logScript());
@@ -124,7 +124,7 @@ class KeyLogApplicationTest {
             liquibase(shop, folder.resolve("V3__remove.sql"));
             shop.insert(1);
             assertThat(shop.has("isbn-1")).isTrue();
-            await().until(() -> !shop.has("absent") && shop.diagnosis().way().contains("not installed"));
+            await().until(() -> !shop.has("absent") && shop.diagnosis().way().equals("confirms absent keys with the database"));
             shop.app.awaitRejection(() -> shop.has("absent"));
             assertThat(shop.guard().status().reason()).isEqualTo("rejecting");
         }
@@ -150,6 +150,7 @@ class KeyLogApplicationTest {
                     .contains("create trigger", "isbn")
                     .doesNotContain("book-id");
             assertThat(endpoint.guard("book-isbn").getBody()).containsKeys("way", "logReads", "logBehindMillis");
+            assertThat(endpoint.read("book-isbn", "log-removal-script", null).getBody()).asString().contains("drop table");
             long waits = shop.diagnosis().confirmationWaits();
             long rejected = shop.guard().status().rejected();
             flood(4, FLOOD, i -> assertThat(shop.has("isbn-" + i)).isFalse());

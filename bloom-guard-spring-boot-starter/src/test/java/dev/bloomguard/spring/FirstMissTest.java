@@ -1,5 +1,7 @@
 package dev.bloomguard.spring;
 
+import java.util.concurrent.atomic.AtomicReference;
+
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -92,6 +94,11 @@ class FirstMissTest {
             return read(id).orElseThrow(() -> notFound(id));
         }
 
+        @BloomGuarded(value = "users", orThrow = Overtaken.class)
+        public String raced(long id) {
+            return read(id).orElseThrow(() -> new Overtaken("No user " + id));
+        }
+
         @BloomGuarded("users")
         public CompletableFuture<Stream<String>> streamLater(long id) {
             return CompletableFuture.completedFuture(read(id).stream());
@@ -100,6 +107,21 @@ class FirstMissTest {
 
     static IllegalArgumentException notFound(long id) {
         return new IllegalArgumentException("Nobody has the id " + id);
+    }
+
+    /** Lets another call go as far as it can while the guard makes its first imitation. */
+    @SuppressWarnings("serial")
+    static final class Overtaken extends RuntimeException {
+        static final AtomicReference<Thread> OTHER_CALL = new AtomicReference<>();
+
+        Overtaken(String message) {
+            super(message);
+            Thread other = message.equals("Not found") ? OTHER_CALL.getAndSet(null) : null;
+            if (other != null) {
+                other.start();
+                await().until(() -> !other.isAlive() || other.getState() == Thread.State.BLOCKED);
+            }
+        }
     }
 
     static class Wrappers {
@@ -284,6 +306,20 @@ class FirstMissTest {
         assertThatThrownBy(() -> users.worded(88)).hasMessage("Error 7701: no user 88.");
 
         assertThat(reached).containsExactly(7L);
+    }
+
+    @Test
+    void firstMissesThatComeAtOnceAgree(CapturedOutput log) throws InterruptedException {
+        start("none");
+        Thread other = new Thread(() -> assertThatThrownBy(() -> users.raced(88)).hasMessage("No user 88"));
+        Overtaken.OTHER_CALL.set(other);
+
+        assertThatThrownBy(() -> users.raced(77)).hasMessage("No user 77");
+        other.join();
+        assertThatThrownBy(() -> users.raced(99)).hasMessage("No user 99");
+
+        assertThat(reached).containsExactlyInAnyOrder(77L, 88L);
+        assertThat(log.getAll()).doesNotContain("Users.raced(long) does not miss");
     }
 
     @Test

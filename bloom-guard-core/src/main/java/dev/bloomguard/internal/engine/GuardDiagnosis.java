@@ -183,7 +183,8 @@ record GuardDiagnosis(
             return "rejects absent keys by its filter, which learns new keys from "
                     + (log != null ? "the key log" : "the application's writes");
         }
-        return "confirms absent keys with the database" + (log == null ? "" : ", because " + log.whyNotInUse());
+        String why = log == null ? null : log.whyNotInUse();
+        return "confirms absent keys with the database" + (why == null ? "" : ", because " + why);
     }
 
     @Override

@@ -1,5 +1,7 @@
 package dev.bloomguard.internal.source;
 
+import org.jspecify.annotations.Nullable;
+
 import dev.bloomguard.sharing.internal.Voucher;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
@@ -43,7 +45,8 @@ public interface KeyLog extends Voucher {
      */
     CompletableFuture<Boolean> read(long generation, boolean holdsConnection);
 
-    /** Why the guard does not use the log, in words for an operator, even where that is no fault. */
+    /** Why the guard does not use the log, in words for an operator; or null if there is none, and none is expected. */
+    @Nullable
     String whyNotInUse();
 
     /** How often the log has been read, for all its guards together. */

@@ -77,9 +77,9 @@ public final class GuardRegistry implements BloomGuards, AutoCloseable {
         return factory.logScript(all().stream().map(BloomGuard::name).toList(), true);
     }
 
-    /** The script that installs the key log for one guard. */
-    public String logScript(String name) {
-        return factory.logScript(List.of(get(name).name()), false);
+    /** The script that installs the key log for one guard, or that removes it from that guard's database. */
+    public String logScript(String name, boolean removes) {
+        return factory.logScript(List.of(get(name).name()), removes);
     }
 
     public RegisteredGuard named(String name) {

@@ -49,6 +49,7 @@ public final class LogFollower implements KeyLog {
     private volatile Runnable rescan = () -> {};
     private volatile @Nullable Generation generation;
     private volatile String whyStopped = "it has not looked for the key log yet";
+    private volatile boolean logExists;
     private volatile boolean isMissed;
 
     /** The generation of the latest scan. Before a scan has begun in it, keys need not be taken. */
@@ -119,7 +120,10 @@ public final class LogFollower implements KeyLog {
         boolean wasInUse = generation != null;
         generation = null;
         whyStopped = why;
-        if (wasInUse || (options.isExpected && !isMissed)) {
+        this.logExists = logExists;
+        if (wasInUse && !logExists && !options.isExpected) {
+            LOG.info("Guard '" + source.guardName() + "' confirms absent keys with the database, because the key log has been removed");
+        } else if (wasInUse || (options.isExpected && !isMissed)) {
             LOG.warn("Guard '" + source.guardName() + "' confirms absent keys with the database, because " + why);
         }
         isMissed = options.isExpected || (logExists && generations > 0);
@@ -258,9 +262,9 @@ public final class LogFollower implements KeyLog {
     }
 
     @Override
-    public String whyNotInUse() {
+    public @Nullable String whyNotInUse() {
         String failure = reader.failure();
-        return failure != null ? failure : whyStopped;
+        return !logExists && !options.isExpected ? null : failure != null ? failure : whyStopped;
     }
 
     @Override

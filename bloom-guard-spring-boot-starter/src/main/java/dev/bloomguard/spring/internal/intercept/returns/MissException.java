@@ -99,6 +99,11 @@ final class MissException {
         if (real.getClass() != type && !(expressions.size() == 1 && type.isInstance(real))) {
             return false;
         }
+        return settled ? areAlike(real, create(arguments)) : settle(real, arguments);
+    }
+
+    /** The first misses of a flood come at once, and each must be compared with what the one before it has taught. */
+    private synchronized boolean settle(Throwable real, @Nullable Object[] arguments) {
         boolean same =
                 areAlike(real, create(arguments)) || (!settled && expressions.isEmpty() && learn(real, arguments));
         if (same) {

@@ -71,7 +71,7 @@ record TableNames(List<String> table, List<String> columns) {
             schema = hasSchemas ? path.get(0) : null;
             catalog = hasSchemas ? catalog : path.get(0);
         }
-        List<String> tables = names(database.getTables(catalog, schema, "%", null), 3, null);
+        List<String> tables = names(database.getTables(catalog, schema, "%", kindsOfTable(database)), 3, null);
         String name = choose(database, table.get(table.size() - 1), tables, "There is no table", problems);
         path.add(name);
         List<String> known = names(database.getColumns(catalog, schema, name, "%"), 4, name);
@@ -83,6 +83,12 @@ record TableNames(List<String> table, List<String> columns) {
         return new Spelling(
                 select(path.stream().map(part -> quoted(part, quote)).toList(), keys),
                 problems.isEmpty() ? null : problems.get(0));
+    }
+
+    private static String[] kindsOfTable(DatabaseMetaData database) throws SQLException {
+        return names(database.getTableTypes(), 1, null).stream()
+                .filter(kind -> !kind.matches(".*(INDEX|SEQUENCE|TYPE).*"))
+                .toArray(String[]::new);
     }
 
     /** @param table the table whose rows count, because the catalog takes an underscore in its name for a wildcard */
