@@ -124,7 +124,8 @@ class KeyLogApplicationTest {
             liquibase(shop, folder.resolve("V3__remove.sql"));
             shop.insert(1);
             assertThat(shop.has("isbn-1")).isTrue();
-            await().until(() -> !shop.has("absent") && shop.diagnosis().way().equals("confirms absent keys with the database"));
+            await().until(() ->
+                    !shop.has("absent") && shop.diagnosis().way().equals("confirms absent keys with the database"));
             shop.app.awaitRejection(() -> shop.has("absent"));
             assertThat(shop.guard().status().reason()).isEqualTo("rejecting");
         }
@@ -150,7 +151,9 @@ class KeyLogApplicationTest {
                     .contains("create trigger", "isbn")
                     .doesNotContain("book-id");
             assertThat(endpoint.guard("book-isbn").getBody()).containsKeys("way", "logReads", "logBehindMillis");
-            assertThat(endpoint.read("book-isbn", "log-removal-script", null).getBody()).asString().contains("drop table");
+            assertThat(endpoint.read("book-isbn", "log-removal-script", null).getBody())
+                    .asString()
+                    .contains("drop table");
             long waits = shop.diagnosis().confirmationWaits();
             long rejected = shop.guard().status().rejected();
             flood(4, FLOOD, i -> assertThat(shop.has("isbn-" + i)).isFalse());

@@ -1,7 +1,5 @@
 package dev.bloomguard.spring;
 
-import java.util.concurrent.atomic.AtomicReference;
-
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
@@ -21,6 +19,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
@@ -311,7 +310,8 @@ class FirstMissTest {
     @Test
     void firstMissesThatComeAtOnceAgree(CapturedOutput log) throws InterruptedException {
         start("none");
-        Thread other = new Thread(() -> assertThatThrownBy(() -> users.raced(88)).hasMessage("No user 88"));
+        Thread other =
+                new Thread(() -> assertThatThrownBy(() -> users.raced(88)).hasMessage("No user 88"));
         Overtaken.OTHER_CALL.set(other);
 
         assertThatThrownBy(() -> users.raced(77)).hasMessage("No user 77");

@@ -63,8 +63,10 @@ final class ItemTable {
         return LongStream.rangeClosed(1, lastId).mapToObj(this::key).toList();
     }
 
+    /** Later rows differ between the servers, or a filter that was filled from one would know the next one's new keys. */
     private String key(long id) {
-        return "SKU-" + (SEVEN_DIGITS + id) + padding;
+        return "SKU-" + (SEVEN_DIGITS + id) + padding
+                + (id > rows ? server.kind().title.substring(0, 2) : "");
     }
 
     /** A new key that falls between the stored ones, anywhere in the index. */

@@ -1,11 +1,10 @@
 package dev.bloomguard.internal.source;
 
-import org.jspecify.annotations.Nullable;
-
 import dev.bloomguard.sharing.internal.Voucher;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One guard's view of the key log, a table to which a trigger appends each new key in the writer's own transaction. A read

@@ -87,9 +87,12 @@ public class GuardEndpoint {
     /** The log's scripts are plain text, so that each can be saved as a migration. */
     @ReadOperation
     public WebEndpointResponse<?> read(@Selector String name, @Selector String action, @Nullable Object key) {
-        if (action.matches("log-(removal-)?script") && names().contains(name) && guards instanceof GuardRegistry registry) {
+        if (action.matches("log-(removal-)?script")
+                && names().contains(name)
+                && guards instanceof GuardRegistry registry) {
             try {
-                return new WebEndpointResponse<>(registry.logScript(name, action.contains("removal")), new MimeType("text", "plain", UTF_8));
+                return new WebEndpointResponse<>(
+                        registry.logScript(name, action.contains("removal")), new MimeType("text", "plain", UTF_8));
             } catch (IllegalStateException | SourceException unserved) {
                 return error(STATUS_CONFLICT, String.valueOf(unserved.getMessage()));
             }
@@ -102,7 +105,8 @@ public class GuardEndpoint {
         return withGuard(name, guard -> {
             if (!action.equals("explain")) {
                 return error(
-                        STATUS_NOT_FOUND, "GET offers only explain?key=..., log-script and log-removal-script here. To rebuild, use POST.");
+                        STATUS_NOT_FOUND,
+                        "GET offers only explain?key=..., log-script and log-removal-script here. To rebuild, use POST.");
             }
             if (key == null) {
                 return error(STATUS_BAD_REQUEST, "No key is given. Add ?key=..., once for each part of the key.");

@@ -122,7 +122,8 @@ public final class LogFollower implements KeyLog {
         whyStopped = why;
         this.logExists = logExists;
         if (wasInUse && !logExists && !options.isExpected) {
-            LOG.info("Guard '" + source.guardName() + "' confirms absent keys with the database, because the key log has been removed");
+            LOG.info("Guard '" + source.guardName()
+                    + "' confirms absent keys with the database, because the key log has been removed");
         } else if (wasInUse || (options.isExpected && !isMissed)) {
             LOG.warn("Guard '" + source.guardName() + "' confirms absent keys with the database, because " + why);
         }

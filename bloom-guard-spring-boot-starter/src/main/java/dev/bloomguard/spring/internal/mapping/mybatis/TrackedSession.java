@@ -15,6 +15,7 @@ import org.apache.ibatis.mapping.MappedStatement;
 import org.apache.ibatis.plugin.Interceptor;
 import org.apache.ibatis.plugin.Intercepts;
 import org.apache.ibatis.plugin.Invocation;
+import org.apache.ibatis.plugin.Plugin;
 import org.apache.ibatis.plugin.Signature;
 import org.apache.ibatis.transaction.Transaction;
 import org.jspecify.annotations.Nullable;
@@ -154,6 +155,11 @@ public class TrackedSession implements Transaction {
                     method = "update",
                     args = {MappedStatement.class, Object.class}))
     static final class UpdateInterceptor implements Interceptor {
+        /** MyBatis offers four objects for each statement, and wrapping one starts with reflection even where it does not apply. */
+        @Override
+        public Object plugin(Object target) {
+            return target instanceof Executor ? Plugin.wrap(target, this) : target;
+        }
 
         @Override
         public @Nullable Object intercept(Invocation invocation) throws Throwable {
