@@ -45,7 +45,7 @@ public final class FloodReport {
 
     private static final int SMALL_POOL_MIB = 3;
     private static final Duration FIRST_WARM_UP = Trial.scaledMillis(50_000);
-    private static final Duration WARM_UP = Trial.scaledMillis(8_000);
+    private static final Duration WARM_UP = Trial.scaledMillis(30_000);
 
     private final Grid rejected = new Grid("existing rows rejected");
     private final Grid statements = new Grid("statements a second");

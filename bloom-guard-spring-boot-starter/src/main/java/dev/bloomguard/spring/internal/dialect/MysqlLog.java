@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.sql.Connection.TRANSACTION_READ_COMMITTED;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.joining;
 
 import dev.bloomguard.spring.internal.dialect.BorrowedConnection.Parameters;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +37,7 @@ import org.jspecify.annotations.Nullable;
 final class MysqlLog implements LogDialect {
     private static final String FIRST_ROW = " from bloom_guard_log where id = -1";
     private static final String REMOVED = "being removed";
+    private static final int LEAST_UPTIME = 3;
     private static final int ROWS_OF_A_STEP = 500;
     private static final String STAMP =
             "concat_ws(' ', source, @@server_id, @@hostname, @@port, @@read_only, database())";
@@ -110,6 +113,7 @@ final class MysqlLog implements LogDialect {
         }
         // A proxy sends a transaction to the primary, so a read that reaches another server gets another stamp.
         return connection.inTransaction(primary -> {
+            awaitLeastUptime(primary);
             long restart = countRestarts(primary);
             String stamp = primary.text("select " + STAMP + FIRST_ROW);
             List<Fact> facts = facts(primary, tables);
@@ -149,8 +153,7 @@ final class MysqlLog implements LogDialect {
     /** A crash may hand out ids again. The server has restarted if its uptime has grown by less than the time that has passed. */
     private long countRestarts(BorrowedConnection connection) throws SQLException {
         long asked = System.nanoTime();
-        long now = Long.parseLong(
-                MysqlDialect.show(connection, "global status", "Uptime").getOrDefault("Uptime", "0"));
+        long now = uptimeOf(connection);
         synchronized (this) {
             if (asked - uptimeAt > 0) {
                 restarts += now < uptime + NANOSECONDS.toSeconds(asked - uptimeAt - MILLISECONDS.toNanos(100)) ? 1 : 0;
@@ -158,6 +161,22 @@ final class MysqlLog implements LogDialect {
                 uptimeAt = System.nanoTime();
             }
             return restarts;
+        }
+    }
+
+    private static long uptimeOf(BorrowedConnection connection) throws SQLException {
+        return Long.parseLong(
+                MysqlDialect.show(connection, "global status", "Uptime").getOrDefault("Uptime", "0"));
+    }
+
+    /** Uptime counts whole seconds, so a server that crashed in its first two would look like the one that followed it. */
+    private static void awaitLeastUptime(BorrowedConnection connection) throws SQLException {
+        long lacking = LEAST_UPTIME - uptimeOf(connection);
+        if (lacking > 0) {
+            LockSupport.parkNanos(SECONDS.toNanos(lacking));
+            if (uptimeOf(connection) < LEAST_UPTIME) {
+                throw new SQLException("The server has only just started.");
+            }
         }
     }
 

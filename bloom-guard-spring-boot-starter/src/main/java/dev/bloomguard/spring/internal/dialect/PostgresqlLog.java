@@ -209,15 +209,17 @@ record PostgresqlLog(Dialect dialect) implements LogDialect {
         public Outcome read(BorrowedConnection connection, Inspection expected, int maxRows, Sink sink)
                 throws SQLException {
             // A subquery hides each value from the planner, which then keeps one plan instead of making one for each
-            // read.
-            String rows = " union all (select source, parts, null, null from bloom_guard_log where %s order by xid"
-                    + (maxRows == 0 ? ")" : " limit " + maxRows + ")");
+            // read. Both
+            // ends of a range make it choose the index, however small the log was when it planned.
+            String rows =
+                    " union all (select source, parts, null, null from bloom_guard_log where xid >= (select cast(? as xid8))"
+                            + " and xid < " + NEXT_XID + "%s" + (maxRows == 0 ? ")" : " limit " + maxRows + ")");
             String sql = "select " + expected.stampSql()
                     + ", null, cast(pg_current_snapshot() as text), cast(watermark as text)"
                     + " from bloom_guard_log_state"
-                    + rows.formatted("xid >= (select cast(? as xid8)) and xid < " + NEXT_XID)
-                    + rows.formatted("xid = any (cast((select cast(? as xid8[])) as xid8[]))");
-            Parameters values = Parameters.of(List.of(last[1], "{" + last[2] + "}"));
+                    + rows.formatted("")
+                    + rows.formatted(" and xid = any (cast((select cast(? as xid8[])) as xid8[]))");
+            Parameters values = Parameters.of(List.of(last[1], last[0], "{" + last[2] + "}"));
             outcome = Outcome.CHANGED;
             RowReader<Long> reader = result -> {
                 long count = 0;
