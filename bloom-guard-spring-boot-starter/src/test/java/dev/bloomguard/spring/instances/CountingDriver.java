@@ -9,6 +9,7 @@ import java.util.Properties;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.springframework.aop.framework.ProxyFactory;
 
@@ -43,7 +44,8 @@ public final class CountingDriver extends org.postgresql.Driver {
         ProxyFactory proxy = new ProxyFactory(type, (MethodInterceptor) call -> {
             if (call.getMethod().getName().startsWith("execute")) {
                 statements(url).incrementAndGet();
-                if (Thread.currentThread().getName().startsWith("bloom-guard-scan")) {
+                if (Stream.of(new Throwable().getStackTrace())
+                        .anyMatch(it -> it.getClassName().endsWith("Scanner$Preparation"))) {
                     SCANS.acquire();
                     SCANS.release();
                 }
