@@ -244,7 +244,8 @@
                   <exclude>dev.bloomguard.*Sharing#join(*,*)</exclude>
                   <!-- Users do not implement these interfaces, so a new method breaks no program. -->
                   <exclude>dev.bloomguard.redis.*BloomFilter#*Async(*)</exclude>
-                  <exclude>dev.bloomguard.spring.BloomGuards#log*Script(*)</exclude>
+                  <exclude>dev.bloomguard.spring.BloomGuards#logScript()</exclude>
+                  <exclude>dev.bloomguard.spring.BloomGuards#logRemovalScript()</exclude>
                 </excludes>
                 <!-- A release's package-private class may implement an internal interface that has since moved. -->
                 <ignoreMissingClassesByRegularExpressions>

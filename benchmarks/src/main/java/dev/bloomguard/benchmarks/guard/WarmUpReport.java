@@ -28,7 +28,7 @@ public final class WarmUpReport {
 
     public static String run() throws SQLException {
         Table table = Table.ofRatios();
-        compare(table, Trial.scaled(5_000_000));
+        compare(table, Trial.scaled(10_000_000));
 
         return table.toString();
     }
