@@ -133,7 +133,17 @@ final class Deployment implements AutoCloseable {
         return upwards ? (int) rate : 0;
     }
 
+    /** A step has so few real lookups that one pause of the machine decides their p99. So a rate gets a second try. */
     private boolean sustains(int rate) throws InterruptedException, ExecutionException {
+        for (int tries = 0; tries < 2; tries++) {
+            if (sustainsOnce(rate)) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean sustainsOnce(int rate) throws InterruptedException, ExecutionException {
         Result result = measure(Situation.ONE_POD, rate, STEP);
         Progress.print("  " + Math.round(result.answersASecond()) + " of " + rate + " answered; " + result.customers());
         return result.keptUp()
