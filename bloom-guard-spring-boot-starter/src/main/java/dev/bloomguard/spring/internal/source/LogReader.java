@@ -251,7 +251,9 @@ final class LogReader {
                 "the key log, a guarded table or the server has changed, or a proxy sends reads to a replica";
             case PLACE_LOST -> "the key log was trimmed before the guard had read it";
         };
-        mustInspect |= outcome == Outcome.CHANGED || outcome == Outcome.PLACE_LOST;
+        if (outcome == Outcome.CHANGED || outcome == Outcome.PLACE_LOST) {
+            mustInspect = true;
+        }
         if (outcome == Outcome.COMPLETE) {
             completeSince = began;
         } else if (outcome == Outcome.PLACE_LOST) {
@@ -385,6 +387,9 @@ final class LogReader {
         reading.lock();
         try {
             Inspection last = inspection;
+            // If this fails halfway, some guards would have a generation but get no keys. So reads rest until it is
+            // complete.
+            inspection = null;
             if (place == null || last == null || !last.log().equals(found.log())) {
                 place = null;
                 places++;
